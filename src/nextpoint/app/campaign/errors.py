@@ -1,7 +1,7 @@
 """What can go wrong with a request. Each message is a sentence for the user."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import ClassVar
@@ -30,6 +30,14 @@ class NotFound(Problem):
     status, kind = 404, "not-found"
 
 
+class UnknownCampaign(NotFound):
+    """Its hint names other campaigns, so it is made anew for a caller who reaches only some."""
+
+    def __init__(self, name: str, known: Sequence[str]) -> None:
+        super().__init__(unknown("campaign", name, known, "there are no campaigns yet"))
+        self.name, self.known = name, known
+
+
 class Conflict(Problem):
     status, kind = 409, "conflict"
 
@@ -42,6 +50,10 @@ class Invalid(Problem, ValueError):
     """A ValueError too, so that pydantic adds the field's place when a validator raises it."""
 
     status, kind = 422, "invalid"
+
+
+class TooMany(Problem):
+    status, kind = 429, "too-many"
 
 
 class Unavailable(Problem):

@@ -25,5 +25,10 @@ PREDICTION_POINTS = 250_000
 PREDICTED_ARRAY_NUMBERS = 5_000_000
 PAGE_ROWS = 100_000
 WAIT_SECONDS = 86_400
+TOKENS = 1000
+TOKEN_CAMPAIGNS = 100
+# Open event streams, for each token on each replica.
+LISTENERS = 256
+HEAD_BYTES = 2**20
 # Not a refusal: past this many measurements, a model uses a subset of them.
 MODELLED_ROWS = 3000
