@@ -1,4 +1,7 @@
-"""Campaigns and their definitions."""
+"""Campaigns and their definitions.
+
+Where several transactions can write at once, one that finds a campaign holds it to its end.
+"""
 
 from dataclasses import fields
 from threading import Lock
@@ -19,15 +22,17 @@ _STORED = [field.name for field in fields(Campaign) if field.name != "definition
 _CHANGING = [name for name in _STORED if name not in ("id", "name", "created")]
 
 _ALL = select(campaigns.c.definition_digest, *campaigns.c[*_STORED])
-_BY_NAME = Prepared(_ALL.where(campaigns.c.name == bindparam("name")))
-_BY_ID = Prepared(_ALL.where(campaigns.c.id == bindparam("id")))
+_ONE = {
+    (key, locks): Prepared(query.where(campaigns.c[key] == bindparam("value")))
+    for key in ("id", "name")
+    for locks, query in ((False, _ALL), (True, _ALL.with_for_update()))
+}
 _UPDATE = campaigns.update().where(campaigns.c.id == bindparam("key"))
 _SAVE = Prepared(_UPDATE, _CHANGING)
 
 
 def find(connection: Connection, name: str) -> Campaign | None:
-    rows = _BY_NAME.rows(connection, name=name)
-    return _campaign(connection, *rows[0]) if rows else None
+    return _one(connection, "name", name)
 
 
 def named(connection: Connection, name: str) -> Campaign:
@@ -38,9 +43,9 @@ def named(connection: Connection, name: str) -> Campaign:
 
 
 def with_id(connection: Connection, campaign_id: int) -> Campaign:
-    if not (rows := _BY_ID.rows(connection, id=campaign_id)):
+    if (campaign := _one(connection, "id", campaign_id)) is None:
         raise NotFound("the campaign has been deleted")
-    return _campaign(connection, *rows[0])
+    return campaign
 
 
 def every(connection: Connection) -> list[Campaign]:
@@ -85,6 +90,11 @@ def definition_text(connection: Connection, campaign_id: int, version: int) -> s
 
 def delete(connection: Connection, campaign: Campaign) -> None:
     connection.execute(campaigns.delete().filter_by(id=campaign.id))
+
+
+def _one(connection: Connection, key: str, value: object) -> Campaign | None:
+    rows = _ONE[key, connection.info.get("locks_rows", False)].rows(connection, value=value)
+    return _campaign(connection, *rows[0]) if rows else None
 
 
 def _campaign(connection: Connection, digest: str, *values: Any) -> Campaign:

@@ -13,6 +13,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 Values = Mapping[str, Any]
 Convert = Callable[[Any], Any]
+Converters = list[tuple[int, Convert]]
 
 
 class Prepared:
@@ -20,6 +21,8 @@ class Prepared:
 
     def __init__(self, statement: ClauseElement, columns: Sequence[str] | None = None) -> None:
         self._compiled = cache(lambda dialect: _Compiled.of(statement, columns, dialect))
+        self._selected = getattr(statement, "selected_columns", ())
+        self._readers: dict[Dialect, Converters] = {}
 
     def run(self, connection: Connection, values: Values) -> DBAPICursor:
         compiled, cursor = self._compiled(connection.dialect), connection.connection.cursor()
@@ -32,18 +35,27 @@ class Prepared:
             connection.connection.cursor().executemany(compiled.text, bound)
 
     def rows(self, connection: Connection, **values: Any) -> list[list[Any]]:
-        readers = self._compiled(connection.dialect).readers
-        return [_converted(list(row), readers) for row in self.run(connection, values).fetchall()]
+        cursor, dialect = self.run(connection, values), connection.dialect
+        if (readers := self._readers.get(dialect)) is None:
+            # How a column is read can depend on the type that the database says it has.
+            kinds = zip(self._selected, cursor.description, strict=True)
+            each = [c.type.dialect_impl(dialect).result_processor(dialect, k[1]) for c, k in kinds]
+            readers = self._readers[dialect] = _at_positions(each)
+        return [_converted(list(row), readers) for row in cursor.fetchall()]
+
+    def insert(self, connection: Connection, values: Values) -> int:
+        """Return the new row's id."""
+        cursor = self.run(connection, values)
+        return cursor.fetchall()[0][0] if cursor.description else cursor.lastrowid
 
 
 class _Compiled(NamedTuple):
-    """`writers` and `readers` convert the parameters and the columns at those positions."""
+    """`writers` convert the parameters at those positions."""
 
     text: str
     names: Sequence[str]
     constants: Values
-    writers: list[tuple[int, Convert]]
-    readers: list[tuple[int, Convert]]
+    writers: Converters
 
     @classmethod
     def of(
@@ -53,15 +65,12 @@ class _Compiled(NamedTuple):
         assert isinstance(compiled, SQLCompiler)
         names = compiled.positiontup or []
         binds = {name: compiled.binds[name] for name in names}
-        selected = getattr(statement, "selected_columns", ())
         writers = [binds[n].type.dialect_impl(dialect).bind_processor(dialect) for n in names]
-        readers = [c.type.dialect_impl(dialect).result_processor(dialect, None) for c in selected]
         return cls(
             compiled.string,
             names,
             {name: bind.value for name, bind in binds.items() if not bind.required},
-            [(index, convert) for index, convert in enumerate(writers) if convert],
-            [(index, convert) for index, convert in enumerate(readers) if convert],
+            _at_positions(writers),
         )
 
     def bound(self, values: Values) -> list[Any]:
@@ -69,7 +78,11 @@ class _Compiled(NamedTuple):
         return _converted([values[name] for name in self.names], self.writers)
 
 
-def _converted(row: list[Any], converters: list[tuple[int, Convert]]) -> list[Any]:
+def _at_positions(converters: Iterable[Convert | None]) -> Converters:
+    return [(index, convert) for index, convert in enumerate(converters) if convert]
+
+
+def _converted(row: list[Any], converters: Converters) -> list[Any]:
     for index, convert in converters:
         row[index] = convert(row[index])
     return row

@@ -64,7 +64,7 @@ def page(
 def insert(connection: Connection, campaign_id: int, suggestion: Suggestion) -> Suggestion:
     """Store a suggestion, and give it its id."""
     values = {name: getattr(suggestion, name) for name in _NAMES[1:]}
-    suggestion.id = _INSERT.run(connection, values | {"campaign_id": campaign_id}).lastrowid
+    suggestion.id = _INSERT.insert(connection, values | {"campaign_id": campaign_id})
     return suggestion
 
 

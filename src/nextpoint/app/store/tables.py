@@ -3,7 +3,6 @@
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -16,6 +15,8 @@ from sqlalchemy import (
     Table,
     Text,
 )
+
+from nextpoint.app.store.documents import Document
 
 metadata = MetaData(
     naming_convention={
@@ -54,7 +55,7 @@ campaigns = Table(
     Column("longest_wait", Double),
     _required("is_paused", Boolean),
     _required("is_exhausted", Boolean),
-    _required("progress", JSON),
+    _required("progress", Document),
     _required("definition_digest", Text),
     sqlite_autoincrement=True,
 )
@@ -76,17 +77,17 @@ measurements = Table(
     _required("revision", BigInteger),
     Column("suggestion", BigInteger),
     Column("digest", Text),
-    _required("parameters", JSON),
-    Column("planned", JSON(none_as_null=True)),
-    _required("posted", JSON),
-    _required("derived", JSON),
-    _required("arrays", JSON),
-    _required("std", JSON),
+    _required("parameters", Document),
+    Column("planned", Document),
+    _required("posted", Document),
+    _required("derived", Document),
+    _required("arrays", Document),
+    _required("std", Document),
     Column("seconds", Double),
     _required("failed", Boolean),
     _required("excluded", Boolean),
     _required("was_in_reach", Boolean),
-    _required("metadata", JSON),
+    _required("metadata", Document),
     _required("time", Double),
     Index(None, "campaign_id", "revision"),
     Index(None, "suggestion"),
@@ -114,7 +115,7 @@ events = Table(
     _required("time", Double),
     _required("type", Text),
     Column("who", Text),
-    _required("data", JSON),
+    _required("data", Document),
     sqlite_with_rowid=False,
 )
 
@@ -124,9 +125,9 @@ suggestions = Table(
     Column("id", Serial, primary_key=True),
     _campaign_id(primary_key=False),
     Column("instrument", Text),
-    _required("parameters", JSON),
+    _required("parameters", Document),
     _required("reason", Text),
-    Column("model", JSON(none_as_null=True)),
+    Column("model", Document),
     _required("state", Text),
     _required("created", Double),
     _required("asked", Double),
@@ -144,7 +145,7 @@ receipts = Table(
     _campaign_id(primary_key=True),
     Column("key", Text, primary_key=True),
     _required("digest", Text),
-    _required("answer", JSON),
+    _required("answer", Document),
     sqlite_with_rowid=False,
 )
 
@@ -155,5 +156,18 @@ assessments = Table(
     _campaign_id(primary_key=True),
     Column("output", Text, primary_key=True),
     Column("measurements", BigInteger, primary_key=True),
-    _required("scores", JSON),
+    _required("scores", Document),
+)
+
+# `campaigns` is null for a token that reaches them all.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("digest", Text, nullable=False, unique=True),
+    _required("role", Text),
+    Column("campaigns", Document),
+    _required("created", Double),
+    sqlite_autoincrement=True,
 )

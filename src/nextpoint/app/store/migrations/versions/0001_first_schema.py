@@ -6,6 +6,8 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+DOCUMENT = sa.JSON().with_variant(sa.Text(), "postgresql")
+
 
 def upgrade() -> None:
     op.create_table(
@@ -22,7 +24,7 @@ def upgrade() -> None:
         sa.Column("longest_wait", sa.Double(), nullable=True),
         sa.Column("is_paused", sa.Boolean(), nullable=False),
         sa.Column("is_exhausted", sa.Boolean(), nullable=False),
-        sa.Column("progress", sa.JSON(), nullable=False),
+        sa.Column("progress", DOCUMENT, nullable=False),
         sa.Column("definition_digest", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_campaigns")),
         sa.UniqueConstraint("name", name=op.f("uq_campaigns_name")),
@@ -48,7 +50,7 @@ def upgrade() -> None:
         sa.Column("campaign_id", sa.BigInteger(), nullable=False),
         sa.Column("output", sa.Text(), nullable=False),
         sa.Column("measurements", sa.BigInteger(), nullable=False),
-        sa.Column("scores", sa.JSON(), nullable=False),
+        sa.Column("scores", DOCUMENT, nullable=False),
         sa.ForeignKeyConstraint(
             ["campaign_id"],
             ["campaigns.id"],
@@ -88,7 +90,7 @@ def upgrade() -> None:
         sa.Column("time", sa.Double(), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("who", sa.Text(), nullable=True),
-        sa.Column("data", sa.JSON(), nullable=False),
+        sa.Column("data", DOCUMENT, nullable=False),
         sa.ForeignKeyConstraint(
             ["campaign_id"],
             ["campaigns.id"],
@@ -105,17 +107,17 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("suggestion", sa.BigInteger(), nullable=True),
         sa.Column("digest", sa.Text(), nullable=True),
-        sa.Column("parameters", sa.JSON(), nullable=False),
-        sa.Column("planned", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("posted", sa.JSON(), nullable=False),
-        sa.Column("derived", sa.JSON(), nullable=False),
-        sa.Column("arrays", sa.JSON(), nullable=False),
-        sa.Column("std", sa.JSON(), nullable=False),
+        sa.Column("parameters", DOCUMENT, nullable=False),
+        sa.Column("planned", DOCUMENT, nullable=True),
+        sa.Column("posted", DOCUMENT, nullable=False),
+        sa.Column("derived", DOCUMENT, nullable=False),
+        sa.Column("arrays", DOCUMENT, nullable=False),
+        sa.Column("std", DOCUMENT, nullable=False),
         sa.Column("seconds", sa.Double(), nullable=True),
         sa.Column("failed", sa.Boolean(), nullable=False),
         sa.Column("excluded", sa.Boolean(), nullable=False),
         sa.Column("was_in_reach", sa.Boolean(), nullable=False),
-        sa.Column("metadata", sa.JSON(), nullable=False),
+        sa.Column("metadata", DOCUMENT, nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
             ["campaign_id"],
@@ -139,7 +141,7 @@ def upgrade() -> None:
         sa.Column("campaign_id", sa.BigInteger(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("answer", sa.JSON(), nullable=False),
+        sa.Column("answer", DOCUMENT, nullable=False),
         sa.ForeignKeyConstraint(
             ["campaign_id"],
             ["campaigns.id"],
@@ -154,9 +156,9 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("campaign_id", sa.BigInteger(), nullable=False),
         sa.Column("instrument", sa.Text(), nullable=True),
-        sa.Column("parameters", sa.JSON(), nullable=False),
+        sa.Column("parameters", DOCUMENT, nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
-        sa.Column("model", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("model", DOCUMENT, nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("created", sa.Double(), nullable=False),
         sa.Column("asked", sa.Double(), nullable=False),
