@@ -27,6 +27,7 @@ from nextpoint.client.shapes import (
     Suggestion,
     SuggestionRecord,
 )
+from nextpoint.client.spool import Parcel
 
 Outputs = Mapping[str, float | None]
 
@@ -120,8 +121,8 @@ class Campaign:
         failed: bool = False,
         excluded: bool = False,
         metadata: Mapping[str, Any] | None = None,
-    ) -> int:
-        """Store one result, and return its id once it is on disk.
+    ) -> int | None:
+        """Store one result, and return its id once it is on disk. A spooled one has none yet.
 
         Args:
             parameters: Positions as read back. Without a suggestion, all of them.
@@ -141,11 +142,15 @@ class Campaign:
             "failed": failed or None,
             "excluded": excluded or None,
             "metadata": metadata,
+            "time": datetime.now() if self._connection.is_spooling else None,
         }
         result = {name: value for name, value in fields.items() if value is not None}
         # In a loop, the answer brings the next point along, which saves a round trip.
         is_step = suggestion is not None and _id(suggestion) == self._current
-        answer = self._store(result, _new_key(), {"next": 1} if is_step else {}, files)
+        point = suggestion.parameters if isinstance(suggestion, Suggestion) else None
+        answer = self._store(result, _new_key(), {"next": 1} if is_step else {}, files, point)
+        if not answer["ids"]:
+            return None
         if is_step:
             self._ahead = Offer.from_json(answer["next"]), time.monotonic()
         return answer["ids"][0]
@@ -303,12 +308,12 @@ class Campaign:
         headers: dict[str, str],
         query: dict[str, Any] | None = None,
         files: dict[str, bytes] | None = None,
+        point: dict[str, Any] | None = None,
     ) -> dict[str, Any]:
+        self._ahead = None
         query = {"instrument": self.instrument} | (query or {})
-        answer = self._call("POST", "/measurements", query, body, headers, files)
-        for warning in answer.get("warnings", ()):
-            log.warning("%s: %s", self.name, warning)
-        return answer
+        parcel = Parcel(self._path("/measurements"), query, body, headers, files or {}, point)
+        return self._connection.deliver(parcel) or {"ids": []}
 
     def _call(
         self,
@@ -317,12 +322,9 @@ class Campaign:
         query: dict[str, Any] | None = None,
         body: Any = None,
         headers: dict[str, str] | None = None,
-        files: dict[str, bytes] | None = None,
     ) -> Any:
         self._ahead = None  # Whatever this request does, it may outdate that point.
-        answer = self._connection.request(
-            method, self._path(path), query, body, headers, files=files
-        )
+        answer = self._connection.request(method, self._path(path), query, body, headers)
         return answer.json() if answer.content else None
 
     def _path(self, rest: str) -> str:

@@ -1,10 +1,12 @@
 """A server's campaigns."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from nextpoint.client.campaign import Campaign
 from nextpoint.client.connection import Connection
+from nextpoint.client.courier import Courier
 from nextpoint.client.shapes import CampaignInfo
 
 
@@ -17,6 +19,8 @@ class Client:
         user: The name to give in the audit log. By default, the login name.
         retry_for: Seconds to keep trying while the server is away. Nothing is stored twice.
         timeout: Seconds to wait for one answer.
+        spool: A folder in which results wait while the server is away, so that `tell` need not.
+            They are sent before any later request, also by a later program with that folder.
     """
 
     def __init__(
@@ -27,8 +31,11 @@ class Client:
         user: str | None = None,
         retry_for: float = 600.0,
         timeout: float = 300.0,
+        spool: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._connection = Connection(url, token, user, retry_for, timeout)
+        settings = url, token, user, retry_for, timeout
+        self._courier = None if spool is None else Courier(spool, *settings)
+        self._connection = self._courier or Connection(*settings)
 
     def create(
         self,
@@ -51,6 +58,16 @@ class Client:
 
     def campaigns(self) -> list[CampaignInfo]:
         return self._connection.request("GET", "/campaigns").json()["campaigns"]
+
+    @property
+    def spooled(self) -> int:
+        """How many calls' results wait in the spool."""
+        return len(self._courier.spool.waiting()) if self._courier else 0
+
+    def flush(self) -> None:
+        """Return once the server has all that was spooled. This tries for `retry_for` seconds."""
+        if self._courier:
+            self._courier.flush()
 
     def close(self) -> None:
         self._connection.close()

@@ -9,22 +9,24 @@ import time
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx
 
 from nextpoint.client.errors import NextpointError, Unreachable
 from nextpoint.client.local import is_loopback, stored_token
+from nextpoint.client.spool import Parcel
 
 log = logging.getLogger("nextpoint")
 
-_TRY_AGAIN = (502, 503, 504)
 # A server that has never answered is more likely a wrong address than a restart.
 _FIRST_CONTACT_SECONDS = 5.0
 
 
 class Connection:
     """Every request that it is given must be safe to repeat."""
+
+    is_spooling = False
 
     def __init__(
         self, url: str | None, token: str | None, user: str | None, retry_for: float, timeout: float
@@ -57,15 +59,17 @@ class Connection:
         *,
         files: Mapping[str, bytes] | None = None,
         stream: bool = False,
+        is_patient: bool = True,
     ) -> httpx.Response:
         """Send JSON, or bytes as they are, until an answer comes.
 
         Args:
             files: Send a form with these, and the body as its part "measurement".
             stream: Leave the answer unread, for the caller to read and close.
+            is_patient: If not, it is sent only once.
         """
         if body is not None and not isinstance(body, bytes):
-            body = json.dumps(body, default=_plain).encode()
+            body = encoded(body)
         content: dict[str, Any] = (
             {"files": {"measurement": body, **files}} if files else {"content": body}
         )
@@ -83,28 +87,46 @@ class Connection:
                     return answer
                 answer.read()
                 failure = _refusal(answer)
-                if answer.status_code not in _TRY_AGAIN:
+                if not failure.is_passing:
                     raise failure
             except httpx.TransportError as error:
                 failure = Unreachable(
                     f"no answer from {self.url} ({error}); is the server running?"
                 )
             patience = self._retry_for if self._has_answered else _FIRST_CONTACT_SECONDS
-            if time.monotonic() - started + pause > min(patience, self._retry_for):
+            if not is_patient or time.monotonic() - started + pause > min(
+                patience, self._retry_for
+            ):
                 raise failure
             if pause == 0.05:
                 log.warning("%s Trying again.", failure)
             time.sleep(pause)
             pause = min(2 * pause, 1.0)
 
+    def deliver(self, parcel: Parcel) -> dict[str, Any] | None:
+        """Store results, and return the answer. There is none if they wait in a spool."""
+        return self._send(parcel, is_patient=True)
+
     def close(self) -> None:
         self._http.close()
+
+    def _send(self, parcel: Parcel, *, is_patient: bool) -> dict[str, Any]:
+        options: dict[str, Any] = {"files": parcel.files, "is_patient": is_patient}
+        answer = Connection.request(self, "POST", *parcel[:4], **options).json()
+        name = unquote(parcel.path.split("/")[2])
+        for warning in answer.get("warnings", ()):
+            log.warning("%s: %s", name, warning)
+        return answer
 
     def _authorization(self) -> dict[str, str]:
         # Read late: a server that is only just starting has not written it yet.
         if not self._token and self._is_local:
             self._token = stored_token()
         return {"Authorization": f"Bearer {self._token}"} if self._token else {}
+
+
+def encoded(body: Any) -> bytes:
+    return json.dumps(body, default=_plain).encode()
 
 
 def _login() -> str:

@@ -13,6 +13,15 @@ class NextpointError(Exception):
         super().__init__(message)
         self.status, self.type = status, type
 
+    @property
+    def is_passing(self) -> bool:
+        """Whether the server is only away or busy, so that the same request may succeed later."""
+        return self.status in (429, 502, 503, 504)
+
 
 class Unreachable(NextpointError):
     """The server did not answer, however often the request was sent."""
+
+    @property
+    def is_passing(self) -> bool:
+        return True
