@@ -16,6 +16,7 @@ from gpytorch.mlls import ExactMarginalLogLikelihood
 
 from benchmarks.peers import Goal, minimise, time_steps, time_training
 from benchmarks.problems import RANDOM_STARTS, Array
+from benchmarks.problems.fronts import FrontTable
 from benchmarks.problems.functions import FunctionProblem
 from benchmarks.problems.tables import TableProblem
 
@@ -80,9 +81,7 @@ def optimise(problem: FunctionProblem, seed: int) -> dict[str, float]:
 def pick_rows(problem: TableProblem, seed: int) -> dict[str, float]:
     """The number of best rows found, refitting at each pick and never repeating a row."""
     torch.manual_seed(seed)
-    features = np.hstack(
-        [_encode([row[name] for row in problem.rows]) for name in problem.parameters]
-    )
+    features = table_features(problem)
     picks = np.random.default_rng(seed).choice(len(features), RANDOM_STARTS, replace=False)
     while len(picks) < problem.budget:
         learner = BotorchLearner(features[picks], problem.values[picks])
@@ -90,6 +89,11 @@ def pick_rows(problem: TableProblem, seed: int) -> dict[str, float]:
         unpicked = np.setdiff1d(np.arange(len(features)), picks)
         picks = np.append(picks, unpicked[learner.choose(features[unpicked])])
     return {"finds": problem.finds(picks.tolist())}
+
+
+def table_features(problem: TableProblem | FrontTable) -> Array:
+    """The rows as points on the unit cube."""
+    return np.hstack([_encode([row[name] for row in problem.rows]) for name in problem.parameters])
 
 
 def _encode(cells: list[float | str]) -> Array:

@@ -1,7 +1,8 @@
 """The peers' results, kept in a JSON file because they take an hour to compute.
 
-The file nests peer, version, problem and seed. A result is {"regret": ...}, {"finds": ...}, or
-for a map the error by number of measurements. After changing a problem, delete its entries.
+The file nests peer, version, problem and seed. A result is {"regret": ...}, {"finds": ...},
+{"share": ...} of the best hypervolume, or for a map the error by number of measurements. Some add
+the median CPU "seconds" of a suggestion. After changing a problem, delete its entries.
 """
 
 import fcntl
