@@ -14,6 +14,7 @@ from nextpoint.app.campaign.records import Campaign
 from nextpoint.app.planning.link import Known, WorkerLink
 from nextpoint.app.planning.messages import Assessed, Behind, Prepare, Question, Update
 from nextpoint.app.service import journal
+from nextpoint.app.service.signals import Signals
 from nextpoint.app.store import assessments, campaigns, events, measurements
 from nextpoint.app.store.database import Database
 
@@ -28,24 +29,32 @@ class Backend:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.worker = WorkerLink(self._store_assessment)
-        self._changes: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._signals = Signals()
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._tasks: set[asyncio.Task[None]] = set()
         self.is_closing = False
         self.being_reduced: set[int] = set()
+        if database.is_shared:
+            self.start(self._signals.watch_others(database))
 
     def next_change(self, name: str) -> asyncio.Event:
         """Return an event that is set when the campaign next changes."""
-        return self._changes.setdefault(name, asyncio.Event())
+        return self._signals.next_change(name)
 
     def announce(self, name: str) -> None:
-        if event := self._changes.pop(name, None):
-            event.set()
+        self._signals.announce(name)
 
     def hang_up(self) -> None:
         """End every stream and every wait, so that the server can stop."""
         self.is_closing = True
-        for name in list(self._changes):
-            self.announce(name)
+        self._signals.announce_all()
+
+    async def write(self, name: str, work: Callable[[Connection], T]) -> T:
+        """Run a transaction on a campaign. Those that would wait for its lock hold no thread."""
+        if not self.database.is_shared:
+            return await self.database.write(work)
+        async with self._turns.setdefault(name, asyncio.Lock()):
+            return await self.database.write(work)
 
     async def change(self, name: str, work: Callable[[Connection, Campaign], T]) -> T:
         """Change a campaign in one transaction, save it, and wake whoever follows it."""
@@ -55,7 +64,7 @@ class Backend:
             journal.save(connection, campaign)
             return result
 
-        result = await self.database.write(transaction)
+        result = await self.write(name, transaction)
         self.announce(name)
         return result
 

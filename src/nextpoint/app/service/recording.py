@@ -20,9 +20,12 @@ _MOST_WARNINGS = 20
 
 
 class Post(NamedTuple):
+    """`token` is the name of the one that it came with, if that has a name."""
+
     batch: Batch
     instrument: str
     key: str | None
+    token: str | None = None
 
 
 class Receipt(NamedTuple):
@@ -54,7 +57,7 @@ async def record(
     while receipt is None:
         if has_arrays:
             attached = await backend.database.read(attachments.prepare, name, post.batch)
-        campaign, receipt = await backend.database.write(transaction)
+        campaign, receipt = await backend.write(name, transaction)
     backend.announce(name)
     if has_arrays:
         reducing.catch_up(backend, campaign)
@@ -85,7 +88,7 @@ def _record(
     is_dry: bool = False,
 ) -> tuple[Campaign, Receipt | None]:
     """There is no receipt if other reducers have taken over since the arrays were reduced."""
-    campaign, (batch, _, key) = campaigns.named(connection, name), post
+    campaign, batch, key = campaigns.named(connection, name), post.batch, post.key
     if attached and attached.generation != reducing.generation(campaign):
         return campaign, None
     keys = [f"key {key}"] if key else []
@@ -137,7 +140,7 @@ class _Recorder:
         pairs = list(zip(entries, attached, strict=True))
         values = [entry.outputs | attachment.derived for entry, attachment in pairs]
         breaches = campaign.definition.rules.breaches([entry.point for entry in entries], values)
-        batch, _, key = self._post
+        batch, key = self._post.batch, self._post.key
         known = {} if key else repeats.stored_ids(connection, campaign, batch, entries)
         ids = [known.get(i) or self._take(*pair, breaches.get(i)) for i, pair in enumerate(pairs)]
         if not is_dry:
@@ -228,7 +231,8 @@ class _Recorder:
             sound = [row for _, _, row in new if row.arrays and not (row.failed or row.excluded)]
             campaign.progress.sound_arrays += len(sound)
         span = {"from_id": new[0].row.id, "to_id": campaign.rows}
-        events.add(connection, campaign.id, "measured", span)
+        sender = {"token": self._post.token} if self._post.token else {}
+        events.add(connection, campaign.id, "measured", span | sender)
         journal.follow_best(campaign, [each.row for each in new])
         is_single = self._post.batch.form == "object"
         live = [each.entry for each in new if is_single or each.entry.suggestion]

@@ -90,7 +90,7 @@ async def history(
         Ledger(connection, campaign, time.time()).settle()
         return campaign.id
 
-    campaign_id = await backend.database.write(expire)
+    campaign_id = await backend.write(name, expire)
     return await backend.database.read(suggestions.page, campaign_id, after, limit, state)
 
 

@@ -5,10 +5,12 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from nextpoint.app import metrics
 from nextpoint.app.campaign.errors import Problem
 from nextpoint.app.campaign.records import Campaign
 from nextpoint.app.planning.messages import Behind, Plan, Update
@@ -74,7 +76,8 @@ class Desk:
             ask = brief.asks[0] if brief else Ask(receipt.instrument, 1)
             return receipt, await self._suggest_once(name, ask, timeout, brief)
         except Exception as error:
-            log.exception("planning failed")
+            if not isinstance(error, Problem):  # Those were logged where they arose.
+                log.exception("planning failed")
             return receipt, Offer("waiting", reason=f"planning failed: {error}")
 
     async def _suggest_once(
@@ -85,11 +88,12 @@ class Desk:
             self._queues[name] = []
             self._backend.start(self._serve(name, brief))
         self._queues[name].append((ask, answer))
-        try:
-            async with asyncio.timeout(timeout):
-                return await answer
-        except TimeoutError:
-            return await self._backend.database.write(handout.already_held, name, ask, time.time())
+        with metrics.WAIT.time():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(timeout):
+                    return await answer
+            held = partial(handout.already_held, name=name, ask=ask, now=time.time())
+            return await self._backend.write(name, held)
 
     async def _serve(self, name: str, brief: _Brief | None) -> None:
         while batch := self._queues[name]:
@@ -115,7 +119,8 @@ class Desk:
             for (ask, answer), leg, plan in zip(batch, seen.question.legs, plans, strict=True)
             if not (answer.done() and ask.is_for_new and not ask.key)
         }
-        outcomes = await self._backend.database.write(handout.hand_out, seen, [*orders.values()])
+        hand_out = partial(handout.hand_out, seen=seen, orders=[*orders.values()])
+        outcomes = await self._backend.write(name, hand_out)
         unanswered = []
         for (answer, order), outcome in zip(orders.items(), outcomes, strict=True):
             if answer.done():
@@ -140,7 +145,7 @@ class Desk:
             seen, update = (brief or await self._backend.database.read(read))[1:]
             if update is None:
                 return seen, [Plan([])] * len(asks)
-            with suppress(Behind):
+            with suppress(Behind), metrics.PLANNING.time():
                 return seen, await self._backend.worker.ask(update, seen.question)
             brief = None
         raise worker_keeps_ending()

@@ -11,7 +11,7 @@ from cachetools import LRUCache, cached
 from sqlalchemy import Connection, bindparam, select
 
 from nextpoint.app.campaign.definition import Definition, stored_definition
-from nextpoint.app.campaign.errors import NotFound, unknown
+from nextpoint.app.campaign.errors import NotFound, UnknownCampaign
 from nextpoint.app.campaign.progress import Progress
 from nextpoint.app.campaign.records import Campaign
 from nextpoint.app.campaign.results import fingerprint
@@ -38,7 +38,7 @@ def find(connection: Connection, name: str) -> Campaign | None:
 def named(connection: Connection, name: str) -> Campaign:
     if (campaign := find(connection, name)) is None:
         names = connection.scalars(select(campaigns.c.name)).all()
-        raise NotFound(unknown("campaign", name, names, otherwise="there are no campaigns yet"))
+        raise UnknownCampaign(name, names)
     return campaign
 
 

@@ -1,13 +1,14 @@
 """Each campaign's changes, numbered from 1 with no gap."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from nextpoint.app.campaign.records import Event
 from nextpoint.app.store.prepared import Prepared
-from nextpoint.app.store.tables import events
+from nextpoint.app.store.tables import campaigns, events
 
 _c = events.c
 _IS_OURS = _c.campaign_id == bindparam("campaign")
@@ -30,6 +31,13 @@ def add(
 
 def last_id(connection: Connection, campaign_id: int) -> int:
     return connection.execute(_LAST, {"campaign": campaign_id}).scalar_one()
+
+
+def latest(connection: Connection, names: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """Return the id of each of these campaigns, with that of its last event."""
+    last = select(func.max(_c.id)).where(_c.campaign_id == campaigns.c.id).scalar_subquery()
+    query = select(campaigns.c.name, campaigns.c.id, last).where(campaigns.c.name.in_(names))
+    return {name: (key, event) for name, key, event in connection.execute(query)}
 
 
 def page(
