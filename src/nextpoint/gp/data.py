@@ -1,4 +1,4 @@
-"""Measurements of one output."""
+"""Measurements of one output, or a table of several."""
 
 from dataclasses import dataclass
 
@@ -13,21 +13,39 @@ class Data:
 
     Attributes:
         points: Shape (n, d).
-        values: Shape (n,), all finite.
-        stds: The stated noise of each value, shape (n,). NaN where it is to be learned.
+        values: Shape (n,), all finite. In a table, shape (n, k), and NaN where one is missing.
+        stds: The stated noise of each value, of the same shape. NaN where it is to be learned.
+        seconds: How long each measurement took, shape (n,). NaN where that was not stated.
     """
 
     points: Array
     values: Array
     stds: Array
+    seconds: Array | None = None
 
     @classmethod
     def of(cls, points: Array, values: Array) -> "Data":
         """Measurements whose noise is not stated."""
-        return cls(points, values, np.full(len(values), np.nan))
+        return cls(points, values, np.full(values.shape, np.nan))
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Indices | Mask | slice) -> "Data":
-        return Data(self.points[rows], self.values[rows], self.stds[rows])
+        seconds = None if self.seconds is None else self.seconds[rows]
+        return Data(self.points[rows], self.values[rows], self.stds[rows], seconds)
+
+    @property
+    def is_table(self) -> bool:
+        return self.values.ndim == 2
+
+    def has(self, column: int) -> Mask:
+        """Say which rows have a value in this column."""
+        return ~np.isnan(self.values[:, column] if self.is_table else self.values)
+
+    def column(self, column: int) -> "Data":
+        """Return one output's measurements."""
+        if not self.is_table:
+            return self
+        whole = Data(self.points, self.values[:, column], self.stds[:, column], self.seconds)
+        return whole[self.has(column)]

@@ -1,20 +1,36 @@
 """A Gaussian process before it has seen data: its hyperparameters."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.kernels import Kernel
+from nextpoint.gp.noise.scatter import Scatter
 from nextpoint.gp.priors import Normal, Prior
+from nextpoint.gp.trends import Trend
 from nextpoint.gp.warps import Linear, Warp
+
+if TYPE_CHECKING:
+    from nextpoint.gp.inference.methods import Inference
 
 # The least noise, as a share of the signal's variance. It keeps crowded points factorisable.
 JITTER = 1e-10
-# A value that arrives between two trainings can be any size; this keeps its square finite.
-_LATENT_LIMIT = 1e8
+
+
+class Restrictions(Protocol):
+    """What a user has said of the hyperparameters. Arrays run over `Model.parameters`."""
+
+    def bounds(self, model: "Model") -> tuple[Array, Array]:
+        """Return the lowest and the highest values. Those of a fixed parameter are equal."""
+
+    def slack(self, model: "Model") -> Array:
+        """Return a number for each constraint, which is negative where that is broken."""
+
+    def log_prior(self, model: "Model") -> tuple[float, Array]:
+        """Return what to add to the log prior, and its gradient."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,8 @@ class Model:
         noise: The variance of ε where a measurement states none.
         signal_prior: On log(signal).
         noise_prior: On log(noise).
+        trend: Takes the place of `mean`.
+        inference: None for the exact one.
     """
 
     kernel: Kernel
@@ -35,31 +53,44 @@ class Model:
     noise: float = 0.01
     signal_prior: Prior = field(default=Normal(0.0, 2.0))
     noise_prior: Prior = field(default=Normal(-6.0, 4.0))
+    trend: Trend | None = None
+    scatter: Scatter = field(default_factory=Scatter)
+    restrictions: Restrictions | None = None
+    inference: "Inference | None" = None
 
     @property
     def parameters(self) -> Array:
-        """What training moves: log(signal), log(noise), then the kernel's parameters."""
-        return np.concatenate([np.log([self.signal, self.noise]), self.kernel.parameters])
+        """What training moves: log(signal), log(noise), the kernel's, then the trend's."""
+        coefficients = self.trend.parameters if self.trend else np.empty(0)
+        variances = np.log([self.signal, self.noise])
+        return np.concatenate([variances, self.kernel.parameters, coefficients])
 
     def with_parameters(self, parameters: Array) -> Self:
         signal, noise = np.exp(parameters[:2]).tolist()
-        kernel = self.kernel.with_parameters(parameters[2:])
-        return replace(self, kernel=kernel, signal=signal, noise=noise)
+        split = len(parameters) - (len(self.trend.parameters) if self.trend else 0)
+        kernel = self.kernel.with_parameters(parameters[2:split])
+        trend = self.trend and self.trend.with_parameters(parameters[split:])
+        return replace(self, kernel=kernel, signal=signal, noise=noise, trend=trend)
 
     def log_prior(self) -> tuple[float, Array]:
         terms = [
             self.signal_prior(np.log([self.signal])),
             self.noise_prior(np.log([self.noise])),
             self.kernel.log_prior(),
+            *([self.trend.log_prior()] if self.trend else []),
         ]
-        return sum(value for value, _ in terms), np.concatenate([slope for _, slope in terms])
+        value, slope = sum(term[0] for term in terms), np.concatenate([term[1] for term in terms])
+        stated, by_stated = self.restrictions.log_prior(self) if self.restrictions else (0.0, 0.0)
+        return value + stated, slope + by_stated
+
+    def prior_mean(self, points: Array) -> Array:
+        if self.trend is None:
+            return np.full(len(points), self.mean)
+        return self.trend.forward(points, self.warp)[0]
 
     def latent(self, data: Data) -> tuple[Array, Array]:
         """Return the warped values, and their stated variances (NaN where there is none)."""
-        with np.errstate(over="ignore"):
-            values = self.warp.forward(data.values)
-            stds = data.stds * self.warp.slope(data.values)
-        return np.clip(values, -_LATENT_LIMIT, _LATENT_LIMIT), np.minimum(stds, _LATENT_LIMIT) ** 2
+        return self.scatter.latent(self, data)
 
     def relative_noise(self, stated: Array) -> Array:
         """Return each measurement's noise variance as a share of the signal's."""

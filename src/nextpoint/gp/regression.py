@@ -9,6 +9,7 @@ from nextpoint.gp.analysis.validation import Scores, score
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.kernels import PROFILES
+from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.mapping import Mapping
 from nextpoint.gp.outliers import without_placeholders
 from nextpoint.gp.prediction import Prediction
@@ -38,7 +39,7 @@ class GaussianProcess:
         self._origin = rows.min(axis=0)
         self._spans = np.where(np.ptp(rows, axis=0) > 0, np.ptp(rows, axis=0), 1.0)
         self._data = without_placeholders(Data(self._scaled(rows), measured, stds))
-        mapping = Mapping(Cube(rows.shape[1]), tuple(PROFILES) if kernel == "auto" else (kernel,))
+        mapping = Mapping(Cube(rows.shape[1]), Knowledge(None if kernel == "auto" else (kernel,)))
         self._fit = mapping.fit(self._data, None)
         self._predictor = mapping.predictor(self._fit, self._data)
 

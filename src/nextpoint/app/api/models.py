@@ -90,7 +90,12 @@ class OutputModel(Answer):
     """The number that predictions use."""
     trained_on: int
     """The number that the hyperparameters were trained on."""
+    noise: str
+    """The kind of noise that was declared, or found in the data."""
+    inference: str
     hyperparameters: Hyperparameters
+    notes: dict[str, Any]
+    """What else training found."""
     scores: Scores
     history: list[PastScores]
     """The scores after earlier trainings, and now."""

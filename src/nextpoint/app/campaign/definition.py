@@ -2,13 +2,13 @@
 
 from collections.abc import Container, Mapping
 from functools import cached_property, lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_core import from_json, to_json
 
-from nextpoint.app.campaign import limits
+from nextpoint.app.campaign import knowledge, limits, strategies
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.expressions import Expression
 from nextpoint.app.campaign.outputs import Output
@@ -31,22 +31,6 @@ def _usable_in_a_path(name: str) -> str:
 CampaignName = Annotated[
     str, Field(max_length=limits.NAME_LENGTH), AfterValidator(_usable_in_a_path)
 ]
-
-
-class ModelChoice(Strict):
-    unsupported = frozenset(
-        {"noise", "inference", "training", "symmetry", "sum_to_one", "isotropic"}
-    )
-
-    kernel: Literal["auto", "matern12", "matern32", "matern52", "rbf"] = "auto"
-    """From the roughest to the smoothest. `auto` chooses from the data."""
-
-
-class StrategyChoice(Strict):
-    unsupported = frozenset({"batch"})
-
-    acquisition: Literal["auto", "variance"] = "auto"
-    """`auto` follows each output's goal. `variance` measures where the model is least sure."""
 
 
 class Definition(Strict):
@@ -74,8 +58,8 @@ class Definition(Strict):
     expires_after: Positive | None = None
     """Seconds after which a suggestion that nobody asks for again is given up."""
     stop: Stop = Stop()
-    model: ModelChoice = ModelChoice()
-    strategy: StrategyChoice = StrategyChoice()
+    model: knowledge.ModelChoice = knowledge.ModelChoice()
+    strategy: strategies.StrategyChoice = strategies.StrategyChoice()
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
 
     @model_validator(mode="after")
@@ -84,14 +68,11 @@ class Definition(Strict):
         require_distinct("name", names)
         for name in set(names) & {*RECORD_COLUMNS, *(f"{name}.std" for name in self.output_names)}:
             raise Invalid(f"the name {quoted(name)} is that of another column in tables")
-        if sum(output.is_optimised for output in self.outputs) > 1:
-            raise Invalid(
-                "outputs: optimising several at once is not supported yet; "
-                'give all but one the goal "none"'
-            )
         if len(self.observed) == len(self.parameters):
             raise Invalid("parameters: at least one must be controlled")
         self.stop.check_against(self.outputs)
+        knowledge.check(self)
+        strategies.check(self)
         return self
 
     @cached_property

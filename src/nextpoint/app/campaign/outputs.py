@@ -5,16 +5,15 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from nextpoint.app.campaign.errors import Invalid, quoted
+from nextpoint.app.campaign.knowledge import OutputKnowledge
 from nextpoint.app.campaign.reductions import Clusters, Reduction
-from nextpoint.app.campaign.schema import Label, Strict
+from nextpoint.app.campaign.schema import Label
 
 
-class Output(Strict):
+class Output(OutputKnowledge):
     """Something that is measured."""
 
-    unsupported = frozenset(
-        {"value", "require", "range", "increasing", "decreasing", "convex", "concave", "noise"}
-    )
+    unsupported = frozenset({"value", "require"})
 
     name: Label
     goal: Literal["map", "maximize", "minimize", "none"] = "map"

@@ -38,7 +38,7 @@ def require_distinct(what: str, items: Iterable[Hashable]) -> None:
 
 
 class BaseParameter(Strict):
-    unsupported = frozenset({"period", "costs"})
+    unsupported = frozenset({"costs"})
 
     name: Label
     unit: Label | None = None
@@ -97,6 +97,8 @@ class BaseParameter(Strict):
 
 class Numeric(BaseParameter):
     scale: Literal["linear", "log"] = "linear"
+    period: Positive | None = None
+    """Values this far apart are the same, as 0 and 360 degrees are."""
     speed: Positive | None = None
     """Units per second. It switches on planning by information per second."""
     max_move: Positive | None = None

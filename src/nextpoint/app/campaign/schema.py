@@ -62,7 +62,7 @@ class Strict(BaseModel):
     @classmethod
     def _name_unknown_fields(cls, data: Any) -> Any:
         for name in data if isinstance(data, dict) else ():
-            if name in cls.unsupported:
+            if any(name in getattr(base, "unsupported", ()) for base in cls.__mro__):
                 raise Invalid(f"the field {quoted(name)} is not supported yet")
             if name not in cls.__pydantic_fields__:
                 raise Invalid(unknown("field", name, cls.__pydantic_fields__))

@@ -10,6 +10,7 @@ from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.messages import Leg, Plan, Planned, Suggest
 from nextpoint.app.planning.planner import Planner, Scores
 from nextpoint.app.planning.routing import Journey
+from nextpoint.app.planning.twins import with_twins
 from nextpoint.app.planning.vacancy import Taken
 from nextpoint.gp.acquisition.strategy import Scored
 
@@ -72,8 +73,8 @@ class _Turn:
         self._planner, self._journey, self._shunned = planner, journey, shunned
         self._definition, self._encoding = planner.definition, planner.encoding
         self._router, self._walker = planner.router, planner.router.walker
-        self._output = planner.turn(planner.router.spell(journey))
-        self._preferred = cache(lambda: planner.scores(self._output))
+        self._learner = planner.turn(planner.router.spell(journey))
+        self._preferred = cache(lambda: planner.scores(self._learner))
         self._last_resort = cache(planner.last_resort)
 
     def next_stop(self, errands: list[Stop]) -> Stop | None:
@@ -81,8 +82,9 @@ class _Turn:
 
         One that cannot be reached gives way to the next.
         """
-        choices = self._choices(
-            lambda scored, taken: self._router.ranked(scored, self._journey, taken)
+        choices = chain(
+            self._rechecks(),
+            self._choices(lambda scored, taken: self._router.ranked(scored, self._journey, taken)),
         )
         if not self._definition.stage.is_limited:
             return next(chain(errands, choices), None)
@@ -98,13 +100,23 @@ class _Turn:
     def has_points_left(self, errands: list[Stop]) -> bool:
         return any(chain(errands, self._choices()))
 
+    def _rechecks(self) -> Iterator[Stop]:
+        """Yield the points whose readings the model doubts, where a point may be repeated."""
+        planner, definition = self._planner, self._definition
+        if definition.recheck_after and (definition.repeats or definition.candidates is None):
+            self._preferred()
+            if len((doubts := planner.doubts(self._learner)).scored.points):
+                spaced = np.concatenate([planner.pending, self._shunned, planner.barred])
+                yield from self._free(Taken(spaced, spaced[:0]), doubts)
+
     def _wishes(self) -> Iterator[Taken]:
         """Yield what to keep clear of, giving up one wish after another."""
         planner, repeats = self._planner, self._definition.repeats
         pending, barred, shunned = planner.pending, planner.barred, self._shunned
         done = barred if repeats else np.concatenate([planner.observations.visited(), barred])
-        fruitless = planner.observations.fruitless(self._output)
-        yield Taken(np.concatenate([pending, fruitless, shunned, barred]), done)
+        fruitless = planner.observations.fruitless(self._learner.recipe)
+        spaced = np.concatenate([pending, fruitless, shunned, barred])
+        yield Taken(with_twins(self._encoding, spaced), with_twins(self._encoding, done))
         # A rejected point's neighbours come back only when no other point is left.
         yield Taken(done[:0], np.concatenate([done, pending, shunned]))
         yield Taken(done[:0], np.concatenate([done, pending]))

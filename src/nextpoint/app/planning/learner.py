@@ -1,4 +1,4 @@
-"""Keeps one output's model trained, without making the loop wait."""
+"""Keeps one recipe's model trained, without making the loop wait."""
 
 import logging
 from collections.abc import Callable
@@ -78,9 +78,7 @@ class Learner:
 
     @property
     def is_guiding(self) -> bool:
-        """Whether it has enough data to choose points. Equal values say nothing of where to go."""
-        values = self.data.values
-        return len(values) >= self.recipe.strategy.start_size and bool((values != values[0]).any())
+        return self.recipe.can_guide(self.data)
 
     @property
     def choosing_with(self) -> Trained:
@@ -109,6 +107,13 @@ class Learner:
             self._trained = self.recipe.train(self.data, self._trained, quick=True)
             self._ready = self._with_chooser(self.recipe, self._trained, self.data)
         return self._show(pending).candidates(rng)
+
+    def doubts(self) -> Array:
+        """The points that the model behind the latest `candidates` wants measured again."""
+        if self._ready is None:
+            return self.data.points[:0]
+        belief = self._ready.chooser.belief
+        return belief.model.scatter.doubts(belief)
 
     def anticipate(self, pending: Array, rng: np.random.Generator) -> None:
         """Use the time until the next request."""
@@ -221,7 +226,7 @@ class Learner:
             if self._is_closed or training is not self._training:
                 return
             self._trained = trained
-            if self.recipe.output.goal != "none":
+            if self.recipe.aim is not None:
                 job = partial(self._with_chooser, self.recipe, trained, self.data)
                 self._incoming = self._in_background(job)
                 self._surroundings.wake()
@@ -232,16 +237,18 @@ class Learner:
 
     def _assess(self, trained: Trained) -> None:
         def assess(snapshot: Snapshot) -> None:
-            scores = self._in_background(snapshot.scores)
-            if not self._is_closed:
-                self._surroundings.publish(self.recipe.output.name, snapshot.size, scores)
+            for each in snapshot.columns():
+                scores = self._in_background(each.scores)
+                if not self._is_closed:
+                    self._surroundings.publish(each.output.name, each.size, scores)
 
         if self._assessing is None or self._assessing.done():
             self._assessing = in_thread(assess, self._snapshot(trained, self.data))
 
     def _snapshot(self, trained: Trained, data: Data) -> Snapshot:
         key = self._identity, len(data), trained.fit.model.parameters.tobytes()
-        return Snapshot(key, self.recipe, trained, data[trained.rows(len(data))], len(data))
+        sizes = [int(data.has(column).sum()) for column in range(len(self.recipe.outputs))]
+        return Snapshot(key, self.recipe, trained, data[trained.rows(len(data))], sizes)
 
 
 def _covers(trained: Trained, rows: int) -> bool:

@@ -138,7 +138,8 @@ class Validate(NamedTuple):
     output: str
 
 
-Question = Slice | Validate | Suggest | Prepare | Predict | PredictArray | Compute | Describe | Best
+# A `Suggest`, a `Prepare`, or anything that `answering.answer` knows.
+Question = object
 
 
 class Request(NamedTuple):

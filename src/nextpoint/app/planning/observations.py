@@ -1,6 +1,7 @@
 """A campaign's measurements, as arrays."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from nextpoint.app.campaign.parameters import Array, Mask
 from nextpoint.app.campaign.records import Measurement
 from nextpoint.app.campaign.space import CLOSE
 from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.planning.recipe import Recipe
 from nextpoint.gp.arrays import Indices, room_for
 from nextpoint.gp.data import Data
 
@@ -30,6 +32,7 @@ class Observations:
             "places": np.empty((0, len(columns))),
             "values": np.empty((0, outputs)),
             "stds": np.empty((0, outputs)),
+            "seconds": np.empty(0),
             "is_modelled": np.empty(0, dtype=bool),
             "is_visit": np.empty(0, dtype=bool),
             "is_miss": np.empty(0, dtype=bool),
@@ -50,13 +53,23 @@ class Observations:
                 self._arrays[name] = np.resize(array, (room_for(self._size), *array.shape[1:]))
             self._arrays[name][slots] = values
 
-    def rows_with_value(self, output: int) -> Indices:
-        return np.flatnonzero(self["is_modelled"] & ~np.isnan(self["values"][:, output]))
+    def rows(self, recipe: Recipe) -> Indices:
+        """The rows of a recipe's data."""
+        is_taken = ~self._are_blank(self._outputs(recipe))
+        if recipe.learns_failures:
+            is_taken |= self._are_blank(slice(None))
+        return np.flatnonzero(self["is_modelled"] & is_taken)
 
-    def data(self, output: int) -> Data:
-        rows = self.rows_with_value(output)
-        values, stds = self["values"][rows, output], self["stds"][rows, output]
-        return Data(self["columns"].take(rows, axis=0), values, stds)
+    def data(self, recipe: Recipe) -> Data:
+        rows, outputs = self.rows(recipe), self._outputs(recipe)
+        values, stds = (self[name].take(rows, axis=0)[:, outputs] for name in ("values", "stds"))
+        if recipe.learns_failures:
+            values = np.column_stack([values, ~self._are_blank(slice(None))[rows]])
+            stds = np.column_stack([stds, np.full(len(rows), np.nan)])
+        table = Data(self["columns"].take(rows, axis=0), values, stds, self["seconds"][rows])
+        return (
+            table if values.shape[1] > 1 else replace(table, values=values[:, 0], stds=stds[:, 0])
+        )
 
     def visited(self) -> Array:
         """The legal points that have been tried."""
@@ -68,9 +81,9 @@ class Observations:
             return self["columns"][row] * self._encoding.is_observed
         return self._encoding.middle_context
 
-    def fruitless(self, output: int) -> Array:
-        """The points that were tried and taught nothing about this output there."""
-        is_blank = np.isnan(self["values"][:, output]) | self["is_miss"]
+    def fruitless(self, recipe: Recipe) -> Array:
+        """The points that were tried and taught nothing about a recipe's outputs there."""
+        is_blank = self._are_blank(self._outputs(recipe)) | self["is_miss"]
         return self["places"].compress(self["is_visit"] & is_blank, axis=0)
 
     def are_legal(self, rows: Indices) -> Mask:
@@ -78,6 +91,12 @@ class Observations:
         space = self._definition.space
         is_near = self["is_visit"][rows] & ~self["is_miss"][rows]
         return space.admits(self["numbers"][rows]) | (is_near & space.admits(self["meant"][rows]))
+
+    def _outputs(self, recipe: Recipe) -> list[int]:
+        return list(map(self._definition.output_names.index, recipe.names))
+
+    def _are_blank(self, outputs: list[int] | slice) -> Mask:
+        return np.isnan(self["values"][:, outputs]).all(axis=1)
 
     def _as_arrays(self, rows: list[Measurement]) -> dict[str, NDArray[Any]]:
         definition, names = self._definition, self._definition.output_names
@@ -101,6 +120,7 @@ class Observations:
             "places": places,
             "values": np.array(values, dtype=float),
             "stds": np.array([[row.std.get(name, math.nan) for name in names] for row in rows]),
+            "seconds": np.array([row.seconds for row in rows], dtype=float),
             "is_modelled": is_modelled,
             # What lies beyond narrowed bounds does not stand for a point on them.
             "is_visit": counts & definition.space.axes.within(intended, slack=2 * CLOSE),

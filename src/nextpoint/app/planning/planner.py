@@ -11,9 +11,11 @@ from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.records import Measurement
 from nextpoint.app.planning.encoding import Encoding
 from nextpoint.app.planning.learner import Learner, Surroundings
+from nextpoint.app.planning.lineup import lineup
 from nextpoint.app.planning.observations import Observations
 from nextpoint.app.planning.recipe import Recipe
 from nextpoint.app.planning.routing import Router
+from nextpoint.app.planning.twins import with_twins
 from nextpoint.gp.acquisition.design import space_filling
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.analysis.hyperparameters import describe
@@ -41,10 +43,11 @@ class Planner:
     Attributes:
         pending: The places that are being measured.
         barred: Those that were rejected.
+        changes: How often its measurements have changed.
     """
 
     def __init__(self, definition: Definition, seed: int, surroundings: Surroundings) -> None:
-        self.identity = uuid4()
+        self.identity, self.changes = uuid4(), 0
         self.definition = definition
         self.encoding = Encoding(definition)
         self.observations = Observations(definition, self.encoding)
@@ -52,41 +55,45 @@ class Planner:
         self.pending = self.barred = self.encoding.place_points([])
         self._seed, self._surroundings = seed, surroundings
         self._context = self.observations.context()
-        self.learners = [self._learner(output) for output in range(len(definition.outputs))]
-        self._turns = _turns(definition)
+        recipes = lineup(self.encoding, self._context, seed)
+        self.learners = list(map(self._learner, recipes))
+        self._turns = _turns(definition, recipes)
 
     def apply(self, rows: list[Measurement]) -> None:
         if not rows:
             return
         is_rewrite = min(row.id for row in rows) <= len(self.observations)
         self.observations.apply(rows)
+        self.changes += 1
         if self.definition.observed:
             self._follow(self.observations.context())
-        for output, learner in enumerate(self.learners):
-            data = self.observations.data(output)
+        for index, learner in enumerate(self.learners):
+            data = self.observations.data(learner.recipe)
             if is_rewrite and not learner.is_continued_by(data):
                 learner.close()
-                self.learners[output] = self._learner(output)
+                self.learners[index] = self._learner(learner.recipe)
             else:
                 learner.observe(data)
 
-    def turn(self, longest_spell: float = 1) -> int:
-        """The output that chooses the next point. Each may choose for a spell of several."""
+    def turn(self, longest_spell: float = 1) -> Learner:
+        """The learner that chooses the next point. Each may choose for a spell of several."""
         count = len(self.observations) + len(self.pending)
         # A power of two seldom changes, so spells are seldom cut short.
         turn = count >> int(np.log2(max(min(longest_spell, count / 4), 1)))
-        return self._turns[turn % len(self._turns)] if self._turns else 0
+        return self.learners[self._turns[turn % len(self._turns)] if self._turns else 0]
 
-    def scores(self, output: int) -> Scores:
-        learner = self.learners[output]
-        if not self._turns or not learner.is_guiding:
+    def scores(self, learner: Learner) -> Scores:
+        if learner.recipe.aim is None or not learner.is_guiding:
             return self._evenly(self._start_candidates)
-        points, gains = learner.candidates(self._blind_spots(output), self.rng())
+        points, gains = learner.candidates(self._blind_spots(learner), self.rng())
         places = points * ~self.encoding.is_observed if self.definition.observed else points
-        recipe = learner.recipe
-        aim = recipe.output.goal if recipe.acquisition == "auto" else recipe.acquisition
         scored = self.encoding.weighted(Scored(places, gains))
-        return Scores(scored, f"{aim} {recipe.output.name}", self._summary(learner))
+        return Scores(scored, learner.recipe.aim, self._summary(learner))
+
+    def doubts(self, learner: Learner) -> Scores:
+        """The places to measure again, as of the latest `scores`."""
+        places = learner.doubts() * ~self.encoding.is_observed
+        return Scores(Scored(places, np.zeros(len(places))), "recheck")
 
     def last_resort(self) -> Scores:
         """All legal points if they can be listed, so that none is missed; otherwise many."""
@@ -97,16 +104,15 @@ class Planner:
 
     def anticipate(self) -> None:
         self.router.walker.anticipate()
-        for output in set(self._turns):
-            learner = self.learners[output]
+        for learner in (self.learners[index] for index in set(self._turns)):
             if learner.is_guiding:
-                learner.anticipate(self._blind_spots(output), self.rng())
+                learner.anticipate(self._blind_spots(learner), self.rng())
 
     def prepare(self, *, force: bool) -> None:
-        for output, learner in enumerate(self.learners):
+        for index, learner in enumerate(self.learners):
             if force and len(learner.data):
                 learner.train()
-            elif output in self._turns:
+            elif index in self._turns:
                 learner.train_if_due()
 
     def rng(self) -> np.random.Generator:
@@ -116,31 +122,30 @@ class Planner:
         for learner in self.learners:
             learner.close()
 
-    def _learner(self, output: int) -> Learner:
-        return Learner(self._recipe(output), self.observations.data(output), self._surroundings)
-
-    def _recipe(self, output: int) -> Recipe:
-        return Recipe.of(self.encoding, self.definition.outputs[output], self._context, self._seed)
+    def _learner(self, recipe: Recipe) -> Learner:
+        return Learner(recipe, self.observations.data(recipe), self._surroundings)
 
     def _follow(self, context: Array) -> None:
         if np.abs(context - self._context).max() > _DRIFT:
             self._context = context
-            for output, learner in enumerate(self.learners):
-                learner.follow(self._recipe(output))
+            recipes = lineup(self.encoding, context, self._seed)
+            for learner, recipe in zip(self.learners, recipes, strict=True):
+                learner.follow(recipe)
 
     def _evenly(self, places: Array) -> Scores:
         taken = np.concatenate([self.observations.visited(), self.pending, self.barred])
-        return Scores(self.encoding.weighted(space_filling(places, taken)), "space-filling")
+        scored = space_filling(places, with_twins(self.encoding, taken))
+        return Scores(self.encoding.weighted(scored), "space-filling")
 
-    def _blind_spots(self, output: int) -> Array:
-        fruitless = np.concatenate([self.observations.fruitless(output), self.barred])
+    def _blind_spots(self, learner: Learner) -> Array:
+        fruitless = np.concatenate([self.observations.fruitless(learner.recipe), self.barred])
         return np.concatenate([self.pending, fruitless[-_FRUITLESS_AS_PENDING:]]) + self._context
 
     def _summary(self, learner: Learner) -> dict[str, Any]:
         trained = learner.choosing_with
         found = describe(trained.fit.model)
         return {
-            "output": learner.recipe.output.name,
+            "output": learner.recipe.names[0],
             "measurements": len(learner.data),
             "trained_on": trained.size,
             "kernel": found.kernel,
@@ -158,10 +163,10 @@ class Planner:
         return self.encoding.sample(_START_CANDIDATES, rng)
 
 
-def _turns(definition: Definition) -> list[int]:
-    """The outputs that choose points, in turn. An optimised one gets every other turn."""
-    mapped = [index for index, output in enumerate(definition.outputs) if output.goal == "map"]
-    sought = [index for index, output in enumerate(definition.outputs) if output.is_optimised]
+def _turns(definition: Definition, recipes: list[Recipe]) -> list[int]:
+    """The recipes that choose points, in turn. A search gets every other turn."""
+    mapped = [index for index, each in enumerate(recipes) if each.aim and not each.is_search]
+    sought = [index for index, each in enumerate(recipes) if each.aim and each.is_search]
     if sought and definition.start is not None:
         return sought  # A map's points would lead far from the start, and lose the beam.
     return [turn for index in mapped for turn in (*sought, index)] or sought

@@ -1,34 +1,27 @@
-"""From one output's definition to the objects of `gp`, and the work that they do on its data.
+"""What one learner models, and the work that `gp` does on its data.
 
 Everything here can be pickled and has no side effect, so it runs in any process.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.outputs import Output
-from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.planning.thinning import thinned
 from nextpoint.gp.acquisition.context import Context, InContext
-from nextpoint.gp.acquisition.design import spread_subset
 from nextpoint.gp.acquisition.domain import Domain
-from nextpoint.gp.acquisition.strategy import Chooser, Strategy
+from nextpoint.gp.acquisition.strategy import Chooser, Strategy, TableStrategy
 from nextpoint.gp.acquisition.variance import VarianceChooser
-from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.arrays import Indices
 from nextpoint.gp.data import Data
-from nextpoint.gp.inference.exact import Posterior
-from nextpoint.gp.mapping import Mapping
-from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.inference.methods import condition
 from nextpoint.gp.outliers import without_placeholders
-from nextpoint.gp.spectra.boundaries import Boundaries
+from nextpoint.gp.prediction import Predictor
 from nextpoint.gp.training.fitting import Fit
-
-# Spreading a subset takes O(rows × subset), so it starts from this many random rows at most.
-_MOST_ROWS_TO_SPREAD = 8 * limits.MODELLED_ROWS
 
 
 class Trained(NamedTuple):
@@ -57,33 +50,53 @@ class Trained(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    output: Output
-    domain: Domain
-    strategy: Strategy
-    acquisition: str
-    seed: int
-    context: Context | None
+    """Its data is a table, and its strategy a `TableStrategy`, if it has several columns.
 
-    @classmethod
-    def of(cls, encoding: Encoding, output: Output, context: Array, seed: int) -> "Recipe":
-        definition, domain = encoding.definition, encoding.domain(context)
-        kernel = definition.model.kernel
-        kind: Callable[..., Strategy] = Boundaries if output.is_label else Mapping
-        if output.is_optimised:
-            start = definition.legal_start
-            place = encoding.place_points([start])[0] + context if start else None
-            kind = partial(Maximising, start=place)
-        strategy = kind(domain) if kernel == "auto" else kind(domain, profiles=(kernel,))
-        is_compared = output.is_optimised and definition.observed
-        common = Context(encoding.is_observed, context) if is_compared else None
-        return cls(output, domain, strategy, definition.strategy.acquisition, seed, common)
+    Attributes:
+        outputs: One for each column.
+        aim: The reason that its suggestions give, or None if it chooses none.
+        context: The conditions under which a search compares measurements, if they vary.
+        learns_failures: The table also holds failed measurements, and a last column that is 0
+            for those and 1 for the others.
+    """
+
+    outputs: tuple[Output, ...]
+    domain: Domain
+    strategy: Strategy | TableStrategy
+    seed: int
+    aim: str | None
+    context: Context | None = None
+    learns_failures: bool = False
+    acquisition: str = "auto"
+
+    @property
+    def names(self) -> list[str]:
+        return [output.name for output in self.outputs]
+
+    @property
+    def is_search(self) -> bool:
+        return any(output.is_optimised for output in self.outputs)
 
     def prepared(self, data: Data) -> Data:
-        """Strategies only maximise, so they see the values times the output's sign."""
-        return without_placeholders(replace(data, values=self.output.sign * data.values))
+        """Strategies only maximise, so they see the values times each output's sign."""
+        if not data.is_table:
+            return without_placeholders(replace(data, values=self.outputs[0].sign * data.values))
+        values = data.values.copy()
+        for column, output in enumerate(self.outputs):
+            own = data.column(column)
+            signed = replace(own, values=output.sign * own.values)
+            values[data.has(column), column] = without_placeholders(signed).values
+        return replace(data, values=values)
+
+    def can_guide(self, data: Data) -> bool:
+        """Whether this is enough to choose points. Equal values say nothing of where to go."""
+        if len(data) < self.strategy.start_size:
+            return False
+        values = np.fmax.reduce(data.values), np.fmin.reduce(data.values)
+        return bool(np.any(values[0] > values[1]))
 
     def train(self, data: Data, previous: Trained | None, quick: bool = False) -> Trained:
-        subset = self._subset(data)
+        subset = thinned(data, self.seed, keeps_best=self.is_search)
         modelled = data if subset is None else data[subset]
         fit = self.strategy.fit(modelled, previous.fit if previous else None, quick=quick)
         if not np.isfinite([*fit.model.parameters, fit.model.mean]).all():
@@ -97,16 +110,16 @@ class Recipe:
             return VarianceChooser.over(self.domain, trained.fit, modelled, rng)
         if self.context is None:
             return self.strategy.chooser(trained.fit, modelled, rng)
-        posterior = Posterior(trained.fit.model, modelled)
-        inner = self.strategy.chooser(trained.fit, self.context.restated(posterior), rng)
-        return InContext(self.context, posterior, inner, len(modelled))
+        belief = condition(trained.fit.model, modelled)
+        inner = self.strategy.chooser(trained.fit, self.context.restated(belief), rng)
+        return InContext(self.context, belief, inner, len(modelled))
 
-    def _subset(self, data: Data) -> Indices | None:
-        """Too many rows are thinned evenly. A search also keeps its best."""
-        if len(data) <= limits.MODELLED_ROWS:
-            return None
-        best = np.argsort(-data.values)[: limits.MODELLED_ROWS // 10 * self.output.is_optimised]
-        others = np.setdiff1d(np.arange(len(data)), best)
-        others = np.random.default_rng(self.seed).permutation(others)[:_MOST_ROWS_TO_SPREAD]
-        spread = spread_subset(data.points[others], limits.MODELLED_ROWS - len(best))
-        return np.sort(np.concatenate([best, others[spread]]))
+    def beliefs(self, fit: Fit, data: Data) -> Sequence[Belief]:
+        if data.is_table:
+            return cast(TableStrategy, self.strategy).beliefs(fit, data)
+        return [condition(fit.model, data)]
+
+    def predictors(self, fit: Fit, data: Data) -> Sequence[Predictor]:
+        if data.is_table:
+            return cast(TableStrategy, self.strategy).predictors(fit, data)
+        return [cast(Strategy, self.strategy).predictor(fit, data)]

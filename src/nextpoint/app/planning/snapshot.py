@@ -1,78 +1,108 @@
 """One output's model at one moment, and what users can ask of it. It runs in any process."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
 import numpy as np
 from cachetools import LRUCache, cached
 
-from nextpoint.app.campaign.parameters import Array, Mask
+from nextpoint.app.campaign.outputs import Output
+from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.recipe import Recipe, Trained
 from nextpoint.gp.analysis.hyperparameters import describe
 from nextpoint.gp.analysis.validation import expected_error, score, score_labels
 from nextpoint.gp.data import Data
-from nextpoint.gp.inference.exact import Posterior
-from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.inference.methods import inference_of
 from nextpoint.gp.prediction import Prediction, Predictor
+from nextpoint.gp.training.fitting import Fit
 
 _ERROR_POINTS = 512
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A trained model with its data.
+    """A trained recipe with its data, seen through one of its outputs.
 
     Attributes:
         key: The same for snapshots with the same content.
         data: The rows that are modelled.
-        size: The number of rows with a value, modelled or not.
+        sizes: For each output, the number of rows with a value, modelled or not.
     """
 
     key: tuple[UUID, int, bytes]
     recipe: Recipe
     trained: Trained
     data: Data
-    size: int
+    sizes: list[int]
+    column: int = 0
+
+    @property
+    def output(self) -> Output:
+        return self.recipe.outputs[self.column]
+
+    @property
+    def size(self) -> int:
+        return self.sizes[self.column]
+
+    @property
+    def fit(self) -> Fit:
+        return self.trained.fit.parts[self.column] if self.data.is_table else self.trained.fit
+
+    @property
+    def belief(self) -> Belief:
+        """It sees the values times the output's sign. It is shared, so it must not be updated."""
+        return _beliefs(self)[self.column]
+
+    @property
+    def predictor(self) -> Predictor:
+        return _predictors(self)[self.column]
+
+    def columns(self) -> list["Snapshot"]:
+        """The same, seen through each output that has a value."""
+        return [replace(self, column=column) for column, size in enumerate(self.sizes) if size]
 
     def predict(self, points: Array) -> Prediction:
-        return self._unsigned(_predictor(self).predict(points))
+        return self._unsigned(self.predictor.predict(points))
 
     def cross_validate(self) -> Prediction:
-        return self._unsigned(_predictor(self).cross_validate())
+        return self._unsigned(self.predictor.cross_validate())
 
     def scores(self) -> dict[str, float]:
-        predictor = _predictor(self)
+        predictor, values = self.predictor, self.data.column(self.column).values
         everywhere = self.recipe.domain.sample(_ERROR_POINTS, np.random.default_rng(0))
         error, relative = expected_error(predictor.predict(everywhere))
-        if self.recipe.output.is_label:
-            validation, relative = score_labels(self.data.values, predictor.cross_validate()), error
+        if self.output.is_label:
+            validation, relative = score_labels(values, predictor.cross_validate()), error
         else:
-            validation = score(self.data.values, predictor.cross_validate())
+            validation = score(values, predictor.cross_validate())
         return validation._asdict() | {"estimated_error": error, "estimated_nrmse": relative}
 
     def report(self) -> dict[str, Any]:
-        found = describe(self.trained.fit.model)
+        model = self.fit.model
+        found = describe(model)
         return {
             "trained_on": self.trained.size,
-            "modelled": len(self.data),
+            "modelled": int(self.data.has(self.column).sum()),
             "measurements": self.size,
-            "hyperparameters": found._replace(mean=self.recipe.output.sign * found.mean)._asdict(),
+            "noise": model.scatter.name,
+            "inference": inference_of(model).name,
+            "hyperparameters": found._replace(mean=self.output.sign * found.mean)._asdict(),
+            "notes": dict(self.fit.notes),
             "scores": self.scores(),
         }
 
-    def best(self, is_eligible: Mask) -> int:
-        """Return the eligible row that the model judges best."""
-        assert isinstance(self.recipe.strategy, Maximising)
-        fit, context = self.trained.fit, self.recipe.context
-        data = context.restated(Posterior(fit.model, self.data)) if context else self.data
-        merits = self.recipe.strategy.merits(fit, data)
-        return int(np.argmax(np.where(is_eligible, merits, -np.inf)))
-
     def _unsigned(self, prediction: Prediction) -> Prediction:
-        return prediction._replace(mean=self.recipe.output.sign * prediction.mean)
+        return prediction._replace(mean=self.output.sign * prediction.mean)
 
 
 @cached(LRUCache(4), key=lambda snapshot: snapshot.key)
-def _predictor(snapshot: Snapshot) -> Predictor:
-    return snapshot.recipe.strategy.predictor(snapshot.trained.fit, snapshot.data)
+def _predictors(snapshot: Snapshot) -> Sequence[Predictor]:
+    return snapshot.recipe.predictors(snapshot.trained.fit, snapshot.data)
+
+
+@cached(LRUCache(4), key=lambda snapshot: snapshot.key)
+def _beliefs(snapshot: Snapshot) -> Sequence[Belief]:
+    return snapshot.recipe.beliefs(snapshot.trained.fit, snapshot.data)

@@ -1,7 +1,4 @@
-"""Pictures of a model, for people who watch. They never change what the campaign does.
-
-As in `queries`, each function returns the slow rest of its work.
-"""
+"""Pictures of a model, for people who watch. They never change what the campaign does."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,12 +8,12 @@ from scipy.spatial import KDTree
 
 from nextpoint.app.campaign.parameters import Array, Mask
 from nextpoint.app.planning import slices
+from nextpoint.app.planning.answering import Rest, Source, answer
 from nextpoint.app.planning.encoding import Encoding
 from nextpoint.app.planning.learner import Learner
 from nextpoint.app.planning.messages import Slice, Validate
 from nextpoint.app.planning.planner import Planner
-from nextpoint.app.planning.pools import Pool
-from nextpoint.app.planning.queries import Rest
+from nextpoint.app.planning.pools import Pools
 from nextpoint.app.planning.snapshot import Snapshot
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Scored
@@ -24,14 +21,15 @@ from nextpoint.gp.arrays import Indices
 from nextpoint.gp.optimisation import Maximising
 
 
-def view(planner: Planner, pool: Pool, question: Slice | Validate) -> Rest:
-    output = planner.definition.output_names.index(question.output)
-    learner = planner.learners[output]
-    if not len(learner.data):
+@answer.register
+def _view(question: Slice | Validate, planner: Planner, pools: Pools) -> Rest:
+    source, pool = Source.of(planner, question.output), pools.foreground
+    if not source.has_data:
         return lambda: None
-    model = learner.glance()
+    learner = source.learner
+    model = source.seen(learner.glance())
     if isinstance(question, Validate):
-        ids = planner.observations.rows_with_value(output) + 1
+        ids = planner.observations.rows(learner.recipe) + 1
         return lambda: pool.run(_validated, model(), ids)
     if question.layer == "acquisition" and not _is_choosing(learner):
         return lambda: None
@@ -39,13 +37,13 @@ def view(planner: Planner, pool: Pool, question: Slice | Validate) -> Rest:
 
 
 def _is_choosing(learner: Learner) -> bool:
-    return learner.is_guiding and learner.recipe.output.goal != "none"
+    return learner.is_guiding and learner.recipe.aim is not None
 
 
 def _validated(snapshot: Snapshot, ids: Indices) -> dict[str, Any]:
     left_out = snapshot.cross_validate()
     return snapshot.report() | {
-        "id": ids[snapshot.trained.rows(len(ids))].tolist(),
+        "id": ids[snapshot.trained.rows(len(ids))][snapshot.data.has(snapshot.column)].tolist(),
         "predicted": left_out.mean.tolist(),
         "measurement_std": left_out.measurement_std.tolist(),
     }

@@ -15,7 +15,7 @@ from typing import Any
 
 from nextpoint.app.campaign.definition import stored_definition
 from nextpoint.app.campaign.errors import Unavailable
-from nextpoint.app.planning import choosing, messages, queries, views
+from nextpoint.app.planning import answers, choosing, messages
 from nextpoint.app.planning.learner import Surroundings
 from nextpoint.app.planning.messages import Assessed, Behind, Forget, Reply, Request, Update
 from nextpoint.app.planning.planner import Planner
@@ -53,7 +53,7 @@ class Seat:
 
     def _handle(self, request: Request) -> None:
         try:
-            planner, pool = self._catch_up(request.update), self._pools.foreground
+            planner = self._catch_up(request.update)
             match request.question:
                 case messages.Suggest() as question:
                     self._send(Reply(request.number, choosing.plan(planner, question)))
@@ -61,19 +61,8 @@ class Seat:
                 case messages.Prepare(force):
                     self._send(Reply(request.number, None))
                     planner.prepare(force=force)
-                case messages.Predict(numbers):
-                    in_thread(self._finish, request, queries.predict(planner, pool, numbers))
-                case messages.PredictArray() as question:
-                    rest = queries.predict_array(planner, pool, question, self._revision)
-                    in_thread(self._finish, request, rest)
-                case messages.Compute(job):
-                    in_thread(self._finish, request, partial(pool.run, job))
-                case messages.Describe(train):
-                    in_thread(self._finish, request, queries.describe(planner, pool, train=train))
-                case messages.Slice() | messages.Validate() as question:
-                    in_thread(self._finish, request, views.view(planner, pool, question))
-                case messages.Best():
-                    in_thread(self._finish, request, queries.best(planner, pool))
+                case question:
+                    in_thread(self._finish, request, answers.answer(question, planner, self._pools))
         except Behind as behind:
             self._send(Reply(request.number, None, behind))
         except Exception as error:

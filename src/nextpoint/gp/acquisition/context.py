@@ -1,13 +1,13 @@
 """Comparing measurements that were made under different conditions, such as ring currents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nextpoint.gp.acquisition.strategy import Chooser, Scored
 from nextpoint.gp.arrays import Array, Mask
 from nextpoint.gp.data import Data
-from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.inference.belief import Belief
 
 
 @dataclass(frozen=True)
@@ -17,15 +17,15 @@ class Context:
     is_observed: Mask
     values: Array
 
-    def restated(self, posterior: Posterior) -> Data:
+    def restated(self, belief: Belief) -> Data:
         """Return the measurements as the model thinks that they would come out here.
 
         Otherwise a reading from better days stays the best, and nothing near it can improve on it.
         """
-        data = posterior.data
+        data = belief.data
         moved = np.where(self.is_observed, self.values, data.points)
-        latent = posterior.values + posterior.mean(moved) - posterior.mean(data.points)
-        return Data(moved, posterior.model.warp.inverse(latent), data.stds)
+        latent = belief.values + belief.mean(moved) - belief.mean(data.points)
+        return replace(data, points=moved, values=belief.model.warp.inverse(latent))
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,14 @@ class InContext:
     """A `Chooser` that shows another one the restated measurements."""
 
     context: Context
-    posterior: Posterior
+    belief: Belief
     inner: Chooser
     fitted_rows: int
 
     def update(self, data: Data, pending: Array) -> None:
-        self.posterior.update(data)
+        self.belief.update(data)
         pending = np.where(self.context.is_observed, self.context.values, pending)
-        self.inner.update(self.context.restated(self.posterior), pending)
+        self.inner.update(self.context.restated(self.belief), pending)
 
     def anticipate(self, rng: np.random.Generator) -> None:
         self.inner.anticipate(rng)
@@ -49,4 +49,4 @@ class InContext:
         return self.inner.candidates(rng)
 
     def is_surprised(self) -> bool:
-        return self.posterior.is_surprised_since(self.fitted_rows)
+        return self.belief.is_surprised_since(self.fitted_rows)

@@ -1,11 +1,13 @@
 """What a planner needs from a way of choosing points."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
+from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.prediction import Predictor
 from nextpoint.gp.training.fitting import Fit
 
@@ -19,6 +21,10 @@ class Scored(NamedTuple):
 
 class Chooser(Protocol):
     """A fit, conditioned on data and ready to choose. It can be pickled."""
+
+    @property
+    def belief(self) -> Belief:
+        """What it believes of its output, or of the first of several."""
 
     def update(self, data: Data, pending: Array) -> None:
         """Take account of all measurements, and of points that have no value yet.
@@ -36,8 +42,8 @@ class Chooser(Protocol):
         """Say whether the measurements since the fit call for training again."""
 
 
-class Strategy(Protocol):
-    """How to model one output and choose points for it, over one domain. It can be pickled."""
+class Guide(Protocol):
+    """How to train and to choose points, over one domain. It can be pickled."""
 
     @property
     def start_size(self) -> int:
@@ -52,4 +58,17 @@ class Strategy(Protocol):
 
     def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> Chooser: ...
 
+
+class Strategy(Guide, Protocol):
+    """A guide for one output."""
+
     def predictor(self, fit: Fit, data: Data) -> Predictor: ...
+
+
+class TableStrategy(Guide, Protocol):
+    """A guide for several outputs. Its data is a table, and its fit has a part for each column."""
+
+    def beliefs(self, fit: Fit, data: Data) -> Sequence[Belief]:
+        """Return a belief for each column. Its `data` holds the rows with a value there."""
+
+    def predictors(self, fit: Fit, data: Data) -> Sequence[Predictor]: ...

@@ -36,5 +36,9 @@ class VarianceChooser:
     def candidates(self, rng: np.random.Generator) -> Scored:
         return Scored(self.pool.points, np.log(self.pool.variance + 1e-300))
 
+    @property
+    def belief(self) -> Posterior:
+        return self.pool.posterior
+
     def is_surprised(self) -> bool:
         return self.pool.posterior.is_surprised_since(self.fitted_rows)

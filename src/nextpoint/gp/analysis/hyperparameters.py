@@ -7,7 +7,6 @@ import numpy as np
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.kernels import LengthScales
 from nextpoint.gp.model import Model
-from nextpoint.gp.training.selection import profile_of
 
 
 class Hyperparameters(NamedTuple):
@@ -31,4 +30,5 @@ def describe(model: Model) -> Hyperparameters:
     mean = model.warp.inverse(np.array([model.mean]))
     signal, noise = (np.sqrt([model.signal, model.noise]) / model.warp.slope(mean)).tolist()
     lengths = np.exp(model.kernel.log_lengths)
-    return Hyperparameters(profile_of(model), model.warp.name, lengths, mean.item(), signal, noise)
+    profile = str(model.kernel.profile)
+    return Hyperparameters(profile, model.warp.name, lengths, mean.item(), signal, noise)

@@ -1,1 +1,1 @@
-"""Exact inference: the likelihood, the posterior, and their incremental forms."""
+"""Methods of inference: each gives a likelihood with its gradient, and a `Belief`."""

@@ -46,9 +46,13 @@ def log_likelihood(model: Model, points: Array, values: Array, stated: Array) ->
     if not factorise(matrix):
         return Likelihood(-np.inf, np.zeros(len(model.parameters)), model.mean)
 
-    ones, whitened = solve(matrix, np.ones(size)), solve(matrix, values)
-    mean = float(ones @ whitened / (ones @ ones))
-    whitened -= mean * ones
+    if model.trend is None:
+        ones, whitened = solve(matrix, np.ones(size)), solve(matrix, values)
+        mean, jacobian = float(ones @ whitened / (ones @ ones)), np.empty((size, 0))
+        whitened -= mean * ones
+    else:
+        trend, jacobian = model.trend.forward(points, model.warp)
+        mean, whitened = float(trend.mean()), solve(matrix, values - trend)
     misfit = float(whitened @ whitened) / model.signal
     value = -0.5 * (misfit + size * np.log(2 * np.pi * model.signal)) - np.log(diagonal).sum()
 
@@ -59,7 +63,9 @@ def log_likelihood(model: Model, points: Array, values: Array, stated: Array) ->
     gradient = np.zeros(len(model.parameters))
     gradient[0] = 0.5 * (misfit - size) - by_noise.sum()
     gradient[1] = by_noise[np.isnan(stated)].sum()
+    split = len(gradient) - jacobian.shape[1]
+    gradient[split:] = weights @ jacobian / model.signal
     for start, stop, backward in blocks:
         matrix[start:stop, start:stop] *= _LOWER_SHARE[: stop - start, : stop - start]
-        gradient[2:] -= backward(matrix[start:stop, :stop]).parameters
+        gradient[2:split] -= backward(matrix[start:stop, :stop]).parameters
     return Likelihood(float(value), gradient, mean)

@@ -29,8 +29,8 @@ class Pool:
 
     @property
     def mean(self) -> Array:
-        whitened = self.posterior.whitened
-        return self.posterior.model.mean + whitened @ self._buffer[: len(whitened)]
+        whitened, prior = self.posterior.whitened, self.posterior.model.prior_mean(self.points)
+        return prior + whitened @ self._buffer[: len(whitened)]
 
     def follow(self) -> None:
         """Catch up with the posterior after its update."""

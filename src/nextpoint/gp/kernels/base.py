@@ -55,6 +55,23 @@ class Kernel(ABC):
         """Return the log prior of the parameters, and its gradient."""
         return 0.0, np.empty(0)
 
+    @property
+    def profile(self) -> str | None:
+        """The name of the profile that `with_profile` replaces, if the data may choose one."""
+        return None
+
+    def with_profile(self, profile: str) -> Self:
+        return self
+
+    @property
+    def lengths(self) -> Array:
+        """How far one moves along each column before the function changes, shape (d,)."""
+        raise NotImplementedError(f"{type(self).__name__} needs length scales around it")
+
+    def coordinates(self, points: Array) -> Array:
+        """Return the points in a space where near means alike, and 1 is a length scale."""
+        return points / self.lengths
+
     def __call__(self, a: Array, b: Array) -> Array:
         """Return the covariances of two sets of points of any size, shape (n, m)."""
         rows = max(8, BLOCK_ENTRIES // max(len(b), 1))

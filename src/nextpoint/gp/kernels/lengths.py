@@ -29,7 +29,6 @@ class LengthScales(Kernel):
 
     @cached_property
     def lengths(self) -> Array:
-        """The length scale of each column, shape (d,)."""
         return np.exp(self.log_lengths)[self.axes]
 
     def forward(self, a: Array, b: Array) -> tuple[Array, Backward]:
@@ -59,6 +58,13 @@ class LengthScales(Kernel):
         own = len(self.log_lengths)
         inner = self.inner.with_parameters(parameters[own:])
         return replace(self, inner=inner, log_lengths=parameters[:own])
+
+    @property
+    def profile(self) -> str | None:
+        return self.inner.profile
+
+    def with_profile(self, profile: str) -> Self:
+        return replace(self, inner=self.inner.with_profile(profile))
 
     def log_prior(self) -> tuple[float, Array]:
         own, own_gradient = self.prior(self.log_lengths)

@@ -1,6 +1,7 @@
 """The one tuned stationary kernel, which other pieces wrap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -33,10 +34,17 @@ def squared_distances(a: Array, b: Array) -> Array:
 class Stationary(Kernel):
     """k(‖a − b‖), for a profile named in PROFILES."""
 
-    profile: str
+    name: str
+
+    @property
+    def profile(self) -> str:
+        return self.name
+
+    def with_profile(self, profile: str) -> Self:
+        return replace(self, name=profile)
 
     def forward(self, a: Array, b: Array) -> tuple[Array, Backward]:
-        values, slopes = PROFILES[self.profile](squared_distances(a, b))
+        values, slopes = PROFILES[self.name](squared_distances(a, b))
 
         def backward(weights: Array) -> Gradients:
             pull = slopes()

@@ -61,6 +61,10 @@ class ErrorChooser:
             self._gains = self._pool.variance_drops(self._weights) + 1e-300
         return Scored(self._pool.points, np.log(self._gains))
 
+    @property
+    def belief(self) -> Posterior:
+        return self._posterior
+
     def is_surprised(self) -> bool:
         return self._posterior.is_surprised_since(self._fitted_rows)
 

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from nextpoint.gp.arrays import Array, Indices
-from nextpoint.gp.kernels import LengthScales
 from nextpoint.gp.kernels.stationary import squared_distances
 from nextpoint.gp.model import Model
 
@@ -17,8 +16,7 @@ _CHUNK_ENTRIES = 200_000
 
 def in_lengths(model: Model, points: Array) -> Array:
     """Return points in units of the model's length scales, where near means alike."""
-    assert isinstance(model.kernel, LengthScales)
-    return points / model.kernel.lengths
+    return model.kernel.coordinates(points)
 
 
 class Neighbours(NamedTuple):

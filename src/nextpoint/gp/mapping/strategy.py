@@ -1,14 +1,15 @@
 """The default strategy for an output that is to be learned everywhere."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.exact import Posterior
-from nextpoint.gp.kernels import PROFILES
+from nextpoint.gp.inference.methods import condition
+from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.mapping.chooser import ErrorChooser
 from nextpoint.gp.mapping.local import NEIGHBOURS
 from nextpoint.gp.mapping.predictor import MapPredictor
@@ -19,14 +20,10 @@ from nextpoint.gp.training.fitting import Fit
 
 @dataclass(frozen=True)
 class Mapping:
-    """Learn an output everywhere.
-
-    Attributes:
-        profiles: The kernels to choose from; see PROFILES.
-    """
+    """Learn an output everywhere."""
 
     domain: Domain
-    profiles: Sequence[str] = tuple(PROFILES)
+    knowledge: Knowledge = field(default_factory=Knowledge)
     eager_until = 0
 
     @property
@@ -34,12 +31,15 @@ class Mapping:
         return max(10, 2 * int(self.domain.axes.max() + 1))
 
     def fit(self, data: Data, previous: Fit | None, *, quick: bool = False) -> Fit:
-        return train(self.domain.axes, self.profiles, data, previous, quick=quick)
+        training = partial(train, self.domain.axes, self.knowledge)
+        return self.knowledge.train(training, data, previous, quick)
 
     def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> ErrorChooser:
         return ErrorChooser(fit.model, data, self.domain, rng)
 
     def predictor(self, fit: Fit, data: Data) -> Predictor:
-        posterior = Posterior(fit.model, data)
-        has_enough = len(data) > NEIGHBOURS and np.ptp(posterior.values) > 0
-        return MapPredictor(posterior) if has_enough else posterior
+        belief = condition(fit.model, data)
+        has_enough = len(data) > NEIGHBOURS and np.ptp(belief.values) > 0
+        if has_enough and self.knowledge.is_plain and isinstance(belief, Posterior):
+            return MapPredictor(belief)
+        return belief

@@ -1,13 +1,15 @@
 """Training the stationary model behind a map."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from nextpoint.gp.arrays import Indices
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.kernels import PROFILES
+from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.priors import Normal
 from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
 from nextpoint.gp.training.selection import Family, select
@@ -23,23 +25,25 @@ _LARGE = 1500
 
 
 def train(
-    axes: Indices, profiles: Sequence[str], data: Data, previous: Fit | None, *, quick: bool
+    axes: Indices, knowledge: Knowledge, data: Data, previous: Fit | None, quick: bool
 ) -> Fit:
     """Choose the kernel's roughness and the output's warp, and fit the hyperparameters."""
     length = 0.2 * np.sqrt(axes.max() + 1)
-    family = Family(axes, profiles, length, Normal(np.log(length), 1.2))
+    profiles, declared = knowledge.profiles or tuple(PROFILES), partial(knowledge.declared, data)
+    family = Family(axes, profiles, length, Normal(np.log(length), 1.2), declared=declared)
     linear = Linear.standardising(data.values)
+    plainest = knowledge.warp(data.values) if knowledge.warp else linear
 
     def searched(warp: Warp, start: Fit | None) -> Fit:
         return select(family, data, [warp], start, quick=True)
 
-    fit = searched(linear, previous)
+    fit = searched(plainest, previous)
     white_noise = -0.5 * np.log(2 * np.pi * np.e) - np.log(linear.scale)
     if fit.score / fit.size < white_noise + _WEAK:
-        noisy = Fit.untrained(replace(family.untrained(linear).model, signal=0.4, noise=0.6))
-        fit = max(fit, searched(linear, noisy), key=lambda each: each.score)
+        noisy = Fit.untrained(replace(family.untrained(plainest).model, signal=0.4, noise=0.6))
+        fit = max(fit, searched(plainest, noisy), key=lambda each: each.score)
     skew = np.mean(linear.forward(data.values) ** 3)
-    if abs(skew) > _SKEWED:
+    if abs(skew) > _SKEWED and knowledge.warp is None:
         base, tip = np.sort(data.values)[[0, -1] if skew > 0 else [-1, 0]].tolist()
         rival = searched(Logarithmic.standardising(data.values, base, tip, _KNEE), previous)
         is_likelier = rival.score > fit.score + _WARP_GAIN * fit.size

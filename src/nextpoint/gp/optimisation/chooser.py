@@ -92,6 +92,10 @@ class SearchChooser:
         lifted = np.full(len(favourite), scored.log_gains.max(initial=-1e300) + np.log(2.0))
         return joined([Scored(favourite, lifted), scored])
 
+    @property
+    def belief(self) -> Posterior:
+        return self._posterior
+
     def is_surprised(self) -> bool:
         return self._posterior.is_surprised_since(self._fitted_rows)
 

@@ -11,9 +11,9 @@ from scipy.linalg import cholesky, solve_triangular
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.improvement import log_expected_improvement
 from nextpoint.gp.acquisition.strategy import Scored
-from nextpoint.gp.arrays import Array
+from nextpoint.gp.arrays import Array, Indices
 from nextpoint.gp.inference.exact import Posterior
-from nextpoint.gp.kernels import PROFILES, LengthScales
+from nextpoint.gp.kernels import PROFILES
 from nextpoint.gp.kernels.stationary import squared_distances
 from nextpoint.gp.model import Model
 from nextpoint.gp.optimisation.offers import best_of
@@ -48,7 +48,9 @@ def long_shot(
     values = np.concatenate([posterior.values, believed[len(posterior.values) :]])
     usual = np.median(posterior.values)
     noise = np.clip(posterior.expected_noise, *_NOISES)
-    among, across = (_correlations(posterior.model, rows, known) for rows in (known, points))
+    among, across = (
+        _correlations(posterior.model, domain.axes, rows, known) for rows in (known, points)
+    )
     mixes = [np.array([1.0 - share, share]) for share in _ADDITIVE_SHARES]
     fits = [_fit(np.tensordot(mix, among, 1), noise, values - usual) for mix in mixes]
     best = int(np.argmax([evidence for evidence, _, _ in fits]))
@@ -62,14 +64,12 @@ def long_shot(
     return best_of(Scored(points, gains)).points
 
 
-def _correlations(model: Model, a: Array, b: Array) -> Array:
+def _correlations(model: Model, axes: Indices, a: Array, b: Array) -> Array:
     """Return those over all axes together, and the mean of each axis's own, shape (2, n, m).
 
     The second carries what is learned of one parameter to places where the others differ.
     """
-    assert isinstance(model.kernel, LengthScales)
-    lengths, axes = model.kernel.lengths, model.kernel.axes
-    count = axes.max() + 1
+    lengths, count = model.kernel.lengths, axes.max() + 1
     joint = np.minimum(_JOINT_SHARE * lengths, _LONGEST * np.sqrt(count))
     single = np.minimum(_SINGLE_SHARE * lengths, _LONGEST)
     # Single precision is ample beside the least noise, and twice as quick.

@@ -1,19 +1,20 @@
 """The default search for a maximum."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
-from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.inference.methods import condition
+from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.optimisation.chooser import SearchChooser
 from nextpoint.gp.optimisation.merits import merits
 from nextpoint.gp.optimisation.outward import Outward
-from nextpoint.gp.optimisation.training import family_for, train
+from nextpoint.gp.optimisation.training import train
 from nextpoint.gp.training.fitting import Fit
 
 _START_SIZES = 8, 20
@@ -24,12 +25,11 @@ class Maximising:
     """Find an output's maximum.
 
     Attributes:
-        profiles: The kernels to choose from; see PROFILES.
         start: A point known to be good, shape (d,). The search then grows outward from it.
     """
 
     domain: Domain
-    profiles: Sequence[str] = ("matern52", "rbf")
+    knowledge: Knowledge = field(default_factory=Knowledge)
     start: Array | None = None
     eager_until = 64
 
@@ -46,13 +46,14 @@ class Maximising:
         return self._outward.first(2 * self.start_size).sample(count, rng)
 
     def fit(self, data: Data, previous: Fit | None, *, quick: bool = False) -> Fit:
-        return train(family_for(self.domain.axes, self.profiles), data, previous, quick=quick)
+        training = partial(train, self.domain.axes, self.knowledge)
+        return self.knowledge.train(training, data, previous, quick)
 
     def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> SearchChooser:
         return SearchChooser(fit.model, data, self.domain, self._outward, rng)
 
-    def predictor(self, fit: Fit, data: Data) -> Posterior:
-        return Posterior(fit.model, data)
+    def predictor(self, fit: Fit, data: Data) -> Belief:
+        return condition(fit.model, data)
 
     def merits(self, fit: Fit, data: Data) -> Array:
         """Judge each measurement, so that the best is not a lucky draw. Larger is better."""

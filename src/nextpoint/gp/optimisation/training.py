@@ -1,14 +1,14 @@
 """The model of a search: its priors, and how its warp and hyperparameters follow the data."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from nextpoint.gp.arrays import Array, Indices
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.factor import Factor
-from nextpoint.gp.kernels import LengthScales
+from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.model import Model
 from nextpoint.gp.optimisation.bending import Bent
 from nextpoint.gp.priors import Normal
@@ -19,6 +19,7 @@ from nextpoint.gp.warps import Warp
 # Models are compared on at most this many rows, and bends on at most twice as many.
 _FEW_ROWS = 128
 _FOLLOWING_EVALUATIONS = 6
+_PROFILES = "matern52", "rbf"
 _BENDS = np.arange(-12.0, 4.5, 0.5)
 _BEND_SPREAD = 2.0
 _LENGTH, _LENGTH_DEVIATION = 0.25, 0.5
@@ -46,31 +47,39 @@ class Pooled:
         return value - 2.0 * float(np.log1p(z**2 / 3.0).sum()), own + (slope - own.sum()) / len(z)
 
 
-def family_for(axes: Indices, profiles: Sequence[str]) -> Family:
+def _family(axes: Indices, knowledge: Knowledge, data: Data) -> Family:
     """Distances grow with the root of the dimension, so lengths do (Hvarfner et al. 2024)."""
     length = _LENGTH * np.sqrt(axes.max() + 1)
     lengths = Pooled(Normal(np.log(length), 1.0), _LENGTH_DEVIATION)
-    return Family(axes, profiles, length, lengths, _SIGNAL, _NOISE)
+    profiles, declared = knowledge.profiles or _PROFILES, partial(knowledge.declared, data)
+    return Family(axes, profiles, length, lengths, _SIGNAL, _NOISE, declared)
 
 
 def lengths_of(model: Model) -> Array:
     """Return each column's length scale, as a yardstick for moves: at most the whole range."""
-    assert isinstance(model.kernel, LengthScales)
     return np.minimum(model.kernel.lengths, 1.0)
 
 
-def train(family: Family, data: Data, previous: Fit | None, *, quick: bool) -> Fit:
+def train(
+    axes: Indices, knowledge: Knowledge, data: Data, previous: Fit | None, quick: bool
+) -> Fit:
     """Choose the kernel and the bend, and fit them. See `Strategy.fit`."""
+
+    def rewarped(fit: Fit, rows: Data, within: float) -> Fit:
+        if knowledge.warp is None:
+            return _rebent(fit, rows, within)
+        return with_warp(fit, knowledge.warp(rows.values))
+
     if quick and previous is not None and len(data) <= _FEW_ROWS:
-        start = _rebent(previous, data, 0.5)
+        start = rewarped(previous, data, 0.5)
         return refit(start, data, tolerance=0.05, evaluations=_FOLLOWING_EVALUATIONS)
-    few = _thinned(data, _FEW_ROWS)
-    warp = Bent.standardising(few.values, _bend_of(previous))
+    family, few = _family(axes, knowledge, data), _thinned(data, _FEW_ROWS)
+    warp = (knowledge.warp or partial(Bent.standardising, bend=_bend_of(previous)))(few.values)
     fit = select(family, few, [warp], previous, quick=True)
     if fit.model.noise > _SUSPECT_NOISE and len(data) <= _SPARSE_ROWS:
         fit = max(fit, _rippled(family, few, warp), key=lambda rival: rival.score)
     for _ in range(3):
-        start = _rebent(fit, few, np.inf)
+        start = rewarped(fit, few, np.inf)
         if _bend_of(start) == _bend_of(fit):
             break
         fit = refit(start, few, tolerance=0.05)
@@ -78,7 +87,7 @@ def train(family: Family, data: Data, previous: Fit | None, *, quick: bool) -> F
     halvings = 0 if quick else int(np.ceil(np.log2(len(data) / _FEW_ROWS)))
     for size in (len(data) >> times for times in reversed(range(halvings))):
         part = _thinned(data, size)
-        start = _rebent(fit, part, 1.5) if size <= 2 * _FEW_ROWS else fit
+        start = rewarped(fit, part, 1.5) if size <= 2 * _FEW_ROWS else fit
         fit = refit(start, part, tolerance=size / 250)
     return fit
 

@@ -14,6 +14,7 @@ from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Array, Indices
 from nextpoint.gp.data import Data
+from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.pool import Pool
 from nextpoint.gp.prediction import Prediction
 from nextpoint.gp.spectra.shared import SharedPosterior, untrained
@@ -130,6 +131,10 @@ class BoundaryChooser:
 
     def candidates(self, rng: np.random.Generator) -> Scored:
         return Scored(self._pool.points.copy(), np.log(self._gains() + 1e-300))
+
+    @property
+    def belief(self) -> Belief:
+        return self._shared.posterior
 
     def is_surprised(self) -> bool:
         return self._clusters > self._fitted_clusters

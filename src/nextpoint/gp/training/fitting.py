@@ -1,15 +1,16 @@
 """Fit one model's hyperparameters."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from nextpoint.gp.arrays import Array, Indices
 from nextpoint.gp.data import Data
-from nextpoint.gp.inference.likelihood import log_likelihood
+from nextpoint.gp.inference.methods import inference_of
 from nextpoint.gp.model import Model
-from nextpoint.gp.training.ascent import ascend
+from nextpoint.gp.training.ascent import Summit, ascend
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,56 @@ class Fit:
             across warps.
         covariance: The uncertainty of `model.parameters`, which speeds up the next fit.
         size: The number of measurements behind it.
+        parts: For a table, the fit of each column.
+        notes: What else training found that users should see, as JSON.
     """
 
     model: Model
     score: float
     covariance: Array
     size: int
+    parts: tuple["Fit", ...] = ()
+    notes: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def untrained(cls, model: Model) -> "Fit":
         return cls(model, -np.inf, np.eye(len(model.parameters)), 4)
+
+
+class Landscape:
+    """The log posterior of a model's parameters, in the user's units, with its gradient.
+
+    Args:
+        blocks: Groups of rows to treat as independent, which is cheaper than the whole
+            likelihood. Rows in no group are left out.
+    """
+
+    def __init__(self, model: Model, data: Data, blocks: Sequence[Indices] | None = None) -> None:
+        self.model = model
+        values, stated = model.latent(data)
+        groups = [np.arange(len(data))] if blocks is None else blocks
+        prepare = inference_of(model).likelihood
+        self._parts = [prepare(model, data.points[i], values[i], stated[i]) for i in groups]
+        used = np.concatenate(groups)
+        self.size = len(used)
+        self._jacobian = float(np.log(model.warp.slope(data.values[used])).sum())
+        self._means: dict[bytes, float] = {}
+
+    def __call__(self, parameters: Array) -> tuple[float, Array]:
+        trial = self.model.with_parameters(parameters)
+        value, gradient = trial.log_prior()
+        terms = [part(trial) for part in self._parts]
+        self._means[parameters.tobytes()] = sum(term.mean for term in terms) / len(terms)
+        return (
+            value + self._jacobian + sum(term.value for term in terms),
+            gradient + sum(term.gradient for term in terms),
+        )
+
+    def fit_at(self, summit: Summit) -> Fit:
+        if (key := summit.parameters.tobytes()) not in self._means:
+            self(summit.parameters)
+        best = replace(self.model.with_parameters(summit.parameters), mean=self._means[key])
+        return Fit(best, summit.value, summit.covariance, self.size)
 
 
 def refit(
@@ -45,40 +86,19 @@ def refit(
     """Climb the log posterior from an earlier fit.
 
     Args:
-        blocks: Groups of rows to treat as independent, which is cheaper than the exact
-            likelihood. Rows in no group are left out.
+        blocks: As for `Landscape`.
         tolerance, evaluations, rival: As for `ascend`, with `rival` a score.
     """
-    model = start.model
-    values, stated = model.latent(data)
-    groups = [np.arange(len(data))] if blocks is None else blocks
-    parts = [(data.points[rows], values[rows], stated[rows]) for rows in groups]
-    used = np.concatenate(groups)
-    jacobian = float(np.log(model.warp.slope(data.values[used])).sum())
-    means = {}
-
-    def log_posterior(parameters: Array) -> tuple[float, Array]:
-        trial = model.with_parameters(parameters)
-        value, gradient = trial.log_prior()
-        terms = [log_likelihood(trial, *part) for part in parts]
-        means[parameters.tobytes()] = sum(term.mean for term in terms) / len(terms)
-        return (
-            value + jacobian + sum(term.value for term in terms),
-            gradient + sum(term.gradient for term in terms),
-        )
-
+    landscape = Landscape(start.model, data, blocks)
     summit = ascend(
-        log_posterior,
-        model.parameters,
-        start.covariance * start.size / len(used),
+        landscape,
+        start.model.parameters,
+        start.covariance * start.size / landscape.size,
         tolerance=tolerance,
         evaluations=evaluations,
         rival=rival,
     )
-    best = replace(
-        model.with_parameters(summit.parameters), mean=means[summit.parameters.tobytes()]
-    )
-    return Fit(best, summit.value, summit.covariance, len(used))
+    return landscape.fit_at(summit)
 
 
 def neighbourhoods(points: Array, size: int) -> list[Indices]:

@@ -1,6 +1,7 @@
 """Choose a kernel's roughness and an output's warp from the data, and train the winner."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,7 @@ class Family:
         axes: The axis of each column; see `LengthScales`.
         profiles: Names from PROFILES, in its order.
         length: Where the length scales start.
+        declared: Adds what is known to a plain model.
     """
 
     axes: Indices
@@ -33,25 +35,18 @@ class Family:
     length_prior: Prior
     signal_prior: Prior = Normal(0.0, 2.0)  # noqa: RUF009 (it is immutable)
     noise_prior: Prior = Normal(-6.0, 4.0)  # noqa: RUF009
+    declared: Callable[[Model], Model] = copy
 
     def untrained(self, warp: Warp) -> Fit:
         lengths = np.full(self.axes.max() + 1, np.log(self.length))
         profile = self.profiles[len(self.profiles) // 2]
         kernel = LengthScales(Stationary(profile), lengths, self.axes, self.length_prior)
-        return Fit.untrained(
-            Model(kernel, warp, signal_prior=self.signal_prior, noise_prior=self.noise_prior)
-        )
-
-
-def profile_of(model: Model) -> str:
-    assert isinstance(model.kernel, LengthScales)
-    assert isinstance(model.kernel.inner, Stationary)
-    return model.kernel.inner.profile
+        plain = Model(kernel, warp, signal_prior=self.signal_prior, noise_prior=self.noise_prior)
+        return Fit.untrained(self.declared(plain))
 
 
 def with_profile(fit: Fit, profile: str) -> Fit:
-    assert isinstance(fit.model.kernel, LengthScales)
-    kernel = replace(fit.model.kernel, inner=Stationary(profile))
+    kernel = fit.model.kernel.with_profile(profile)
     return replace(fit, model=replace(fit.model, kernel=kernel))
 
 
@@ -81,12 +76,14 @@ def select(
         best = challenge(best, with_warp(previous, warps[0]))
     for warp in warps[1:]:
         best = challenge(best, with_warp(best, warp))
-    here = family.profiles.index(profile_of(best.model))
-    for profiles in (family.profiles[here + 1 :], family.profiles[:here][::-1]):
+    first = best.model.kernel.profile
+    choices = family.profiles if first in family.profiles else [str(first)]
+    here = choices.index(str(first))
+    for profiles in (choices[here + 1 :], choices[:here][::-1]):
         for profile in profiles:
             if (winner := challenge(best, with_profile(best, profile))) is best:
                 break
             best = winner
-        if profile_of(best.model) != family.profiles[here]:
+        if best.model.kernel.profile != first:
             break
     return best if quick else refit(best, data, tolerance=max(0.02, len(data) / 2000))

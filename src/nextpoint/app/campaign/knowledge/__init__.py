@@ -1,0 +1,28 @@
+"""The fields in which a scientist declares what is known, and how to model it."""
+
+from typing import TYPE_CHECKING
+
+from nextpoint.app.campaign.knowledge import coupling, inference, noise, shape, structure, training
+
+if TYPE_CHECKING:
+    from nextpoint.app.campaign.definition import Definition
+
+
+class ModelChoice(
+    training.TrainingFields,
+    inference.InferenceFields,
+    coupling.CouplingFields,
+    noise.NoiseFields,
+    structure.StructureFields,
+):
+    """How the outputs are modelled."""
+
+
+class OutputKnowledge(shape.ShapeFields, noise.OutputNoiseFields):
+    """What is known of one output."""
+
+
+def check(definition: "Definition") -> None:
+    """Refuse what cannot work, with the reason."""
+    for topic in structure, noise, shape, coupling, inference, training:
+        topic.check(definition)

@@ -1,0 +1,14 @@
+"""From what a definition declares of an output to the pieces of its model."""
+
+from nextpoint.app.campaign.outputs import Output
+from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.planning.knowledge import inference, noise, shape, structure, training
+from nextpoint.gp.knowledge import Knowledge
+
+
+def knowledge_of(encoding: Encoding, output: Output) -> Knowledge:
+    """Models see the output's values times its sign."""
+    knowledge = Knowledge()
+    for topic in structure, inference, noise, training, shape:  # The innermost stage first.
+        knowledge = topic.added_to(knowledge, encoding, output)
+    return knowledge

@@ -1,0 +1,1 @@
+"""How measurements scatter about the function."""
