@@ -1,17 +1,37 @@
-"""Run the benchmarks, and write their tables and plots into docs/performance.md."""
+"""Run the benchmarks, and write their tables and plots into the pages of figures."""
 
 import argparse
 from pathlib import Path
+from pkgutil import resolve_name
 
-from benchmarks import driving, mapping, optimisation, spectra, speed, travel
+from benchmarks import driving
 
 PARTS = {
-    "mapping": mapping.run,
-    "optimisation": optimisation.run,
-    "waiting": speed.waiting,
-    "training": speed.training,
-    "travel": travel.run,
-    "spectra": spectra.run,
+    "mapping": "mapping:run",
+    "optimisation": "optimisation:run",
+    "waiting": "speed:waiting",
+    "training": "speed:training",
+    "travel": "travel:run",
+    "spectra": "spectra:run",
+    "kernels": "kernels:run",
+    "kernel-training": "kernels:training",
+    "noise": "noise:run",
+    "outputs": "outputs:run",
+    "time": "drift:run",
+    "constrained": "constrained:run",
+    "failures": "failures:run",
+    "workers": "workers:run",
+    "acquisitions": "acquisitions:run",
+    "fronts": "fronts:run",
+    "fidelities": "fidelities:run",
+    "wide": "wide:run",
+    "suggesting": "suggesting:run",
+    "studies": "studies:run",
+    "heaton": "heaton:run",
+    "scale": "scale:run",
+    "sparse": "sparse:run",
+    "load": "load:run",
+    "memory": "load:memory",
 }
 
 
@@ -22,7 +42,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for part in arguments.only:
         with driving.served() as client:
-            PARTS[part](client, arguments.data)
+            resolve_name(f"benchmarks.{PARTS[part]}")(client, arguments.data)
 
 
 if __name__ == "__main__":

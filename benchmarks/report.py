@@ -1,4 +1,4 @@
-"""Writing results into the page of figures."""
+"""Writing results into the pages of figures."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,10 +20,10 @@ def geometric_mean(ratios: Iterable[float]) -> float:
 
 
 def publish(section: str, text: str) -> None:
-    """Print a section, and put it between its marks in docs/performance.md."""
+    """Print a section, and put it between its marks in the page that has them."""
     print(f"\n{text}\n", flush=True)
-    page = DOCS / "performance.md"
     marks = re.compile(f"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
+    (page,) = (page for page in DOCS.rglob("*.md") if marks.search(page.read_text()))
     page.write_text(marks.sub(lambda match: f"{match[1]}{text}\n{match[2]}", page.read_text()))
 
 

@@ -3,9 +3,11 @@
 import typer
 
 from nextpoint.cli import (
+    backups,
     bridging,
     campaigns,
     files,
+    insight,
     loop,
     models,
     plotting,
@@ -13,6 +15,8 @@ from nextpoint.cli import (
     serving,
     showing,
     steering,
+    studies,
+    tokens,
     watching,
 )
 from nextpoint.cli.errors import Commands
@@ -39,8 +43,12 @@ for _module in (
     bridging,
     watching,
     models,
+    insight,
+    studies,
     plotting,
     steering,
     files,
+    tokens,
+    backups,
 ):
     app.add_typer(_module.commands)

@@ -11,9 +11,11 @@ from fastapi.middleware.cors import CORSMiddleware
 from nextpoint.app.api import (
     campaigns,
     events,
+    insight,
     measurements,
     models,
     session,
+    studies,
     suggestions,
     watching,
 )
@@ -53,7 +55,17 @@ def create_app(database: Database, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     # Routes are tried in order, so the loop's come first.
-    for resource in measurements, suggestions, campaigns, models, events, watching, session:
+    for resource in (
+        measurements,
+        suggestions,
+        campaigns,
+        models,
+        insight,
+        studies,
+        events,
+        watching,
+        session,
+    ):
         app.include_router(resource.router)
 
     @app.get("/health", tags=["server"])

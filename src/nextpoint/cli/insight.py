@@ -1,0 +1,5 @@
+"""Commands that compare models, forecast, and embed arrays."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for inverse problems and uncertainty."""
+
+import typer
+
+commands = typer.Typer()

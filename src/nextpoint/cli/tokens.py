@@ -1,0 +1,5 @@
+"""Commands for named tokens."""
+
+import typer
+
+commands = typer.Typer()
