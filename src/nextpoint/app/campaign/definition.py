@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_core import from_json, to_json
 
-from nextpoint.app.campaign import knowledge, limits, strategies
+from nextpoint.app.campaign import knowledge, limits, plugins, strategies
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.expressions import Expression
 from nextpoint.app.campaign.outputs import Output
@@ -213,7 +213,7 @@ class Definition(Strict):
 @lru_cache(maxsize=64)
 def stored_definition(text: str) -> Definition:
     """Read `Definition.text`. The cache keeps the work of sampling its space."""
-    return Definition.model_validate(from_json(text))
+    return Definition.model_validate(from_json(text), context=plugins.STORED)
 
 
 def checked_points(axes: Axes, points: list[dict[str, Any]], field: str) -> list[Point]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from nextpoint.app.campaign import limits
+from nextpoint.app.campaign import limits, plugins
 from nextpoint.app.campaign.errors import Invalid, at, unknown
 from nextpoint.app.campaign.expressions import Expression, Formula
 from nextpoint.app.campaign.schema import Finite, Interval, Label, Positive, Source, Strict
@@ -87,7 +87,7 @@ class Grains(BaseReduction):
 class Components(Windowed):
     """The score of one component, of a basis that is learned from all measurements."""
 
-    method: Literal["pca", "nmf", "autoencoder"]
+    method: Literal["pca", "nmf", "autoencoder", "gplvm"]
     components: Annotated[int, Field(ge=1, le=limits.COMPONENTS)] = 3
     take: Annotated[int, Field(ge=1)] = 1
     """Which of them, counting from 1."""
@@ -106,8 +106,25 @@ class Clusters(Windowed):
     clusters: Annotated[int, Field(ge=2, le=limits.COMPONENTS)] = 4
 
 
+class SiteReduction(BaseReduction):
+    """A function that a package on the server offers."""
+
+    method: Literal["site"]
+    name: Annotated[Label, plugins.installed_in("reductions")]
+    options: plugins.Options = {}
+    """Its keyword arguments."""
+
+
 Learned = Components | Clusters
 Reduction = Annotated[
-    Integral | Ratio | Peak | Fitted | BirchMurnaghan | Grains | Components | Clusters,
+    Integral
+    | Ratio
+    | Peak
+    | Fitted
+    | BirchMurnaghan
+    | Grains
+    | Components
+    | Clusters
+    | SiteReduction,
     Field(discriminator="method"),
 ]

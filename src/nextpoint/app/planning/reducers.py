@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, assert_never
 import numpy as np
 from pydantic import TypeAdapter
 
+from nextpoint.app.campaign import plugins
 from nextpoint.app.campaign import reductions as r
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.reductions import Learned, Reduction
@@ -41,7 +42,7 @@ class _Learnt(NamedTuple):
 @lru_cache(maxsize=64)
 def specs_of(text: str) -> dict[str, Reduction]:
     """Read `Definition.reductions`."""
-    return _SPECS.validate_json(text)
+    return _SPECS.validate_json(text, context=plugins.STORED)
 
 
 def rows_needed(spec: Learned) -> int:
@@ -134,6 +135,9 @@ class Reducers:
                 return _grain_statistic(spec, trace)
             case r.Components() | r.Clusters():
                 return self._score(spec, trace)
+            case r.SiteReduction():
+                reduction = plugins.load("reductions", spec.name)
+                return reduction(trace.positions.copy(), trace.values.copy(), **spec.options)
         assert_never(spec)
 
     def _score(self, spec: Learned, trace: Trace) -> float:

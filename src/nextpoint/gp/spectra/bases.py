@@ -8,6 +8,7 @@ import numpy as np
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.spectra.autoencoder import Autoencoder
 from nextpoint.gp.spectra.basis import Basis
+from nextpoint.gp.spectra.gplvm import Latent
 from nextpoint.gp.spectra.kmeans import Clusters
 from nextpoint.gp.spectra.nmf import NonNegative
 from nextpoint.gp.spectra.pca import Principal
@@ -15,12 +16,13 @@ from nextpoint.gp.spectra.samples import without_gaps
 
 __all__ = ["Basis", "Method", "fit_basis", "load_basis"]
 
-Method = Literal["pca", "nmf", "autoencoder", "kmeans"]
+Method = Literal["pca", "nmf", "autoencoder", "gplvm", "kmeans"]
 
 _KINDS: dict[Method, type[Basis]] = {
     "pca": Principal,
     "nmf": NonNegative,
     "autoencoder": Autoencoder,
+    "gplvm": Latent,
     "kmeans": Clusters,
 }
 
