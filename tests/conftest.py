@@ -1,9 +1,12 @@
+import os
+
 import pytest
 from threadpoolctl import threadpool_limits
 
 from nextpoint import Client
 from nextpoint.demo.launch import running_server
 from tests.support.api import Lab, connect, definition
+from tests.support.postgres import programs, running_postgres
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,3 +38,17 @@ def client(server):
 def lab(http):
     """Makes a campaign on the shared server."""
     return lambda *arguments, **fields: Lab(http, definition(*arguments, **fields))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if programs() is None and not os.environ.get("REQUIRE_POSTGRES"):
+        pytest.skip("PostgreSQL is not installed")
+    with running_postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """That of an empty database."""
+    return postgres.new_database()

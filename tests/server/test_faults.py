@@ -1,32 +1,15 @@
 """Kills, crowds and long runs."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import numpy as np
-import psutil
 import pytest
 
 from nextpoint import Client
 from nextpoint.demo.launch import running_server
 from tests.support.api import Lab, axis, body, connect, coordinates, definition, eventually
-
-
-def family(server):
-    return psutil.Process(server.process.pid).children(recursive=True)
-
-
-def worker(server):
-    children = psutil.Process(server.process.pid).children()
-    return next(child for child in children if "spawn_main" in " ".join(child.cmdline()))
-
-
-def have_ended(processes):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            if process.status() != psutil.STATUS_ZOMBIE:
-                return False
-    return True
+from tests.support.processes import family, have_ended, worker
 
 
 def test_killing_the_server_and_the_worker_loses_and_repeats_nothing(tmp_path):

@@ -14,6 +14,8 @@ from tempfile import TemporaryDirectory
 import psutil
 import psycopg
 
+from tests.support.processes import limit_files
+
 # PostgreSQL refuses to run as root.
 USER = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
 
@@ -66,6 +68,11 @@ class Cluster:
             self.process.send_signal(3 if crash else 2)  # SIGQUIT or SIGINT.
             self.process.wait()
             psutil.wait_procs(children, timeout=30)
+
+    def limit_files(self, size):
+        """Have its writes fail beyond a size, until it is started again."""
+        limit_files([self.process.pid], size, USER)
+        limit_files([each.pid for each in psutil.Process(self.process.pid).children()], size, USER)
 
     def log(self):
         return (self.folder / "log").read_text()[-2000:]

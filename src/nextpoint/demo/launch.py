@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 _GREETING = re.compile(r"at ((http://\S+?)/(?:#token=(\S+))?)$")
 
@@ -22,7 +23,11 @@ class RunningServer:
 
 @contextmanager
 def running_server(
-    data: Path, *options: str, port: int = 0, environment: Mapping[str, str] | None = None
+    data: Path,
+    *options: str,
+    port: int = 0,
+    environment: Mapping[str, str] | None = None,
+    log: IO[str] | None = None,
 ) -> Iterator[RunningServer]:
     """Serve a folder on loopback, apart from the user's own server and settings."""
     inherited = {name: value for name, value in os.environ.items() if "NEXTPOINT_" not in name}
@@ -30,6 +35,7 @@ def running_server(
     with subprocess.Popen(
         [*command, *options],
         stdout=subprocess.PIPE,
+        stderr=log,
         text=True,
         env={**inherited, **(environment or {})},
     ) as process:

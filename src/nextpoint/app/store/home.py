@@ -16,13 +16,11 @@ class Home(Protocol):
     Attributes:
         name: For messages. It holds no password.
         is_shared: Whether other servers may be using it.
-        writers: How many transactions may write at once.
         error: The base of its driver's errors.
     """
 
     name: str
     is_shared: bool
-    writers: int
     error: type[Exception]
 
     def claimed(self) -> AbstractContextManager[None]:

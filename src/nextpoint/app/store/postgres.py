@@ -39,7 +39,6 @@ _SESSION = """
 
 class Postgres:
     is_shared = True
-    writers = 8
     error: type[Exception] = psycopg.Error
 
     def __init__(self, url: str) -> None:

@@ -28,11 +28,10 @@ class SqliteFile:
     """
 
     is_shared = False
-    writers = 1
     error: type[Exception] = sqlite3.Error
 
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, f"the data in {path.parent}"
+        self.path, self.name = path, f"the database in {path.parent}"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
