@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.spectra.bases import Method, fit_basis, load_basis
 
-METHODS = ["pca", "nmf", "autoencoder", "kmeans"]
+METHODS = ["pca", "nmf", "autoencoder", "gplvm", "kmeans"]
 AXIS = np.linspace(0, 1, 80)
 PHASES = np.exp(-(((AXIS - np.array([[0.2], [0.5], [0.8]])) / 0.06) ** 2))
 

@@ -8,6 +8,7 @@ import typer
 from nextpoint.cli import text
 from nextpoint.cli.connecting import opened
 from nextpoint.cli.options import Json, Name, Points, PointsFile, Url
+from nextpoint.client.shapes import Prediction
 
 commands = typer.Typer()
 
@@ -34,7 +35,7 @@ def best(name: Name, url: Url = None, as_json: Json = False) -> None:
     rows = [
         [
             *(each["measurement"], *each["parameters"].values(), *each["outputs"].values()),
-            *(_estimate(guess["mean"], guess["std"]) for guess in each["predicted"].values()),
+            *(text.estimate(guess["mean"], guess["std"]) for guess in each["predicted"].values()),
         ]
         for each in found
     ]
@@ -49,6 +50,13 @@ def predict(
     array: Annotated[
         str | None, typer.Option(metavar="NAME", help="Predict this whole array, as JSON.")
     ] = None,
+    quantile: Annotated[
+        list[float] | None, typer.Option(metavar="LEVEL", help="Such as 0.95. It may come again.")
+    ] = None,
+    gradients: Annotated[bool, typer.Option("--gradients", help="Add the mean's slopes.")] = False,
+    covariance: Annotated[bool, typer.Option("--covariance", help="Add it, as JSON.")] = False,
+    samples: Annotated[int, typer.Option(help="Add this many joint draws.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="Makes the draws repeat.")] = None,
     url: Url = None,
     as_json: Json = False,
 ) -> None:
@@ -61,18 +69,32 @@ def predict(
         asked = points.given(values, file, layout)
         if array:
             return text.say_json({"arrays": {array: campaign.predict_array(asked, array)}})
-        outputs = campaign.predict(asked)
-    if as_json:
+        levels = quantile or []
+        outputs = campaign.predict(
+            asked,
+            quantiles=levels,
+            gradients=gradients,
+            covariance=covariance,
+            samples=samples,
+            seed=seed,
+        )
+    if as_json or covariance:
         return text.say_json({"outputs": outputs})
-    heads = [head for output in outputs for head in (output, f"{output}.std")]
-    rows = [
-        [
-            *map(point.get, layout.parameters),
-            *(cell for each in outputs.values() for cell in (each["mean"][i], each["std"][i])),
-        ]
-        for i, point in enumerate(asked)
+    columns = [(each, [point.get(each) for point in asked]) for each in layout.parameters]
+    for output, found in outputs.items():
+        columns += [(output + suffix, cells) for suffix, cells in _columns(found, levels)]
+    heads, cells = zip(*columns, strict=True)
+    return display.table(heads, zip(*cells, strict=True))
+
+
+def _columns(found: Prediction, levels: list[float]) -> list[tuple[str, list[float]]]:
+    return [
+        ("", found["mean"]),
+        (".std", found["std"]),
+        *((f".q{q:g}", row) for q, row in zip(levels, found.get("quantiles", ()), strict=False)),
+        *((f".by {name}", row) for name, row in found.get("gradients", {}).items()),
+        *((f".draw {n}", row) for n, row in enumerate(found.get("samples", ()), 1)),
     ]
-    return display.table([*layout.parameters, *heads], rows)
 
 
 @commands.command()
@@ -107,7 +129,3 @@ def _facts(output: Mapping[str, Any]) -> dict[str, Any]:
         **{f"length scale of {parameter}": length for parameter, length in lengths.items()},
         **{label: output["scores"].get(score) for score, label in _SCORES.items()},
     }
-
-
-def _estimate(mean: float | None, std: float | None) -> str | None:
-    return None if mean is None or std is None else f"{text.shown(mean)} ± {std:.2g}"

@@ -100,3 +100,7 @@ def _write(line: object, *, is_error: bool) -> None:
     stream = sys.stderr if is_error else sys.stdout
     stream.write(one_line(line) + "\n")
     stream.flush()
+
+
+def estimate(mean: float | None, std: float | None) -> str | None:
+    return None if mean is None or std is None else f"{shown(mean)} ± {std:.2g}"

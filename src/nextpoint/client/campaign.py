@@ -11,19 +11,16 @@ from typing import Any
 from urllib.parse import quote
 
 from nextpoint.client.arrays import split_off_files
+from nextpoint.client.asking import Asking
 from nextpoint.client.connection import Connection, log
-from nextpoint.client.errors import NextpointError
 from nextpoint.client.events import follow
 from nextpoint.client.files import save, send
 from nextpoint.client.shapes import (
     Array,
-    ArrayPrediction,
-    Best,
     CampaignInfo,
     Event,
     Measurement,
     Offer,
-    Prediction,
     Suggestion,
     SuggestionRecord,
 )
@@ -37,7 +34,7 @@ _WAIT_SECONDS = 20
 _FRESH_SECONDS = 1.0
 
 
-class Campaign:
+class Campaign(Asking):
     """Iterating over it gives points to measure, until the campaign finishes."""
 
     def __init__(self, connection: Connection, name: str, instrument: str) -> None:
@@ -232,30 +229,6 @@ class Campaign:
         ends = {"from": first, "to": last}
         body = {f"{k}_{'time' if isinstance(v, datetime) else 'id'}": v for k, v in ends.items()}
         return self._call("PATCH", "/measurements", body={"excluded": excluded, **body})["changed"]
-
-    def predict(self, points: Iterable[Mapping[str, Any]]) -> dict[str, Prediction]:
-        return self._call("POST", "/predict", body={"points": list(points)})["outputs"]
-
-    def predict_array(
-        self, points: Iterable[Mapping[str, Any]], name: str = "spectrum"
-    ) -> ArrayPrediction:
-        """Predict a whole spectrum or image at each point."""
-        body = {"points": list(points), "arrays": [name]}
-        return self._call("POST", "/predict", body=body)["arrays"][name]
-
-    def best(self) -> Best:
-        answer = self._call("GET", "/best")
-        if not answer["best"]:
-            raise NextpointError(answer["reason"])
-        return answer["best"][0]
-
-    def model(self) -> dict[str, Any]:
-        """Return each output's hyperparameters, and how well it predicts."""
-        return self._call("GET", "/model")
-
-    def train(self, *, wait: bool = True) -> dict[str, Any]:
-        """Train on all data now. After waiting for that, return `model()`."""
-        return self._call("POST", "/train", {"wait": wait}) or {}
 
     def info(self) -> CampaignInfo:
         return self._call("GET", "")

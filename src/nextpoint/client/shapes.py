@@ -55,6 +55,10 @@ class Prediction(TypedDict):
     mean: list[float]
     std: list[float]
     measurement_std: list[float]
+    quantiles: NotRequired[list[list[float]]]
+    gradients: NotRequired[dict[str, list[float]]]
+    covariance: NotRequired[list[list[float]]]
+    samples: NotRequired[list[list[float]]]
 
 
 class Array(TypedDict):

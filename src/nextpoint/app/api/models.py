@@ -12,14 +12,15 @@ from nextpoint.app.api.openapi import reference, takes
 from nextpoint.app.api.requests import Name, backend, campaign_router, parse_json
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import TooLarge
-from nextpoint.app.campaign.parameters import Array, Point
-from nextpoint.app.campaign.schema import Label, Strict, validated
+from nextpoint.app.campaign.inquiries import Extras
+from nextpoint.app.campaign.parameters import Point
+from nextpoint.app.campaign.schema import Label, validated
 from nextpoint.app.service import models
 
 router = campaign_router("models")
 
 
-class PredictionRequest(Strict):
+class PredictionRequest(Extras):
     points: Annotated[list[dict[str, Any]], Field(min_length=1)]
     arrays: Annotated[list[Label], Field(max_length=limits.ARRAYS)] = []
     """The names of arrays to predict whole."""
@@ -31,6 +32,12 @@ class PredictionBody(Answer):
     """The uncertainty of the function."""
     measurement_std: list[float]
     """That of a measurement, which adds the noise."""
+    quantiles: list[list[float]] | None = Field(None, exclude_if=omitted_if_none)
+    """A row for each level."""
+    gradients: dict[str, list[float]] | None = Field(None, exclude_if=omitted_if_none)
+    covariance: list[list[float]] | None = Field(None, exclude_if=omitted_if_none)
+    samples: list[list[float]] | None = Field(None, exclude_if=omitted_if_none)
+    """A row for each draw."""
 
 
 class ArrayPrediction(Answer):
@@ -58,8 +65,8 @@ class Hyperparameters(Answer):
     """That of measurements which state none."""
 
 
-class Scores(Answer):
-    """Each measurement as predicted from the others. A score that is undefined is null."""
+class Validation(Answer):
+    """Measurements against their predictions from others. A score that is undefined is null."""
 
     rmse: float | None
     nrmse: float | None
@@ -73,6 +80,11 @@ class Scores(Answer):
     """The mean width of the 95% intervals."""
     coverage: float | None
     """The share of the measurements inside those intervals."""
+
+
+class Scores(Validation):
+    """Each measurement is left out in turn."""
+
     estimated_error: float | None
     """The RMSE that the model expects of its map over the whole space, without the noise."""
     estimated_nrmse: float | None
@@ -141,10 +153,15 @@ async def predict(request: Request, name: Name) -> Response:
         array: await models.predict_array(backend(request), name, array, points)
         for array in sent.arrays
     }
-    outputs = await models.predict(backend(request), name, points, may_be_empty=bool(arrays))
+    extras = Extras(**{field: getattr(sent, field) for field in Extras.model_fields})
+    outputs = await models.predict(
+        backend(request), name, points, extras, may_be_empty=bool(arrays)
+    )
 
-    def listed(found: dict[str, dict[str, Array]]) -> dict[str, Any]:
-        return {name: {k: v.tolist() for k, v in each.items()} for name, each in found.items()}
+    def listed(found: Any) -> Any:
+        return (
+            {k: listed(v) for k, v in found.items()} if isinstance(found, dict) else found.tolist()
+        )
 
     def encode() -> Response:
         return Predictions.of({"outputs": listed(outputs), "arrays": listed(arrays)}).sent()

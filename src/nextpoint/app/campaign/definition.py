@@ -12,7 +12,7 @@ from nextpoint.app.campaign import knowledge, limits, plugins, strategies
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.expressions import Expression
 from nextpoint.app.campaign.outputs import Output
-from nextpoint.app.campaign.parameters import Parameter, Point, require_distinct
+from nextpoint.app.campaign.parameters import Continuous, Parameter, Point, require_distinct
 from nextpoint.app.campaign.schema import Positive, Source, Strict
 from nextpoint.app.campaign.space import Axes, Constraints, Interest, Listed, Region, Stage, Zone
 from nextpoint.app.campaign.stopping import Stop
@@ -70,6 +70,8 @@ class Definition(Strict):
             raise Invalid(f"the name {quoted(name)} is that of another column in tables")
         if len(self.observed) == len(self.parameters):
             raise Invalid("parameters: at least one must be controlled")
+        if len(self.clocks) > 1:
+            raise Invalid("parameters: only one can be a clock")
         self.stop.check_against(self.outputs)
         knowledge.check(self)
         strategies.check(self)
@@ -88,6 +90,10 @@ class Definition(Strict):
     @cached_property
     def observed(self) -> list[str]:
         return [parameter.name for parameter in self.parameters if not parameter.controlled]
+
+    @cached_property
+    def clocks(self) -> list[Continuous]:
+        return [each for each in self.parameters if isinstance(each, Continuous) and each.clock]
 
     @cached_property
     def stage(self) -> Stage:

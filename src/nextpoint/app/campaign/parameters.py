@@ -225,6 +225,21 @@ class Continuous(Range):
     """Any number in a range, or its steps."""
 
     type: Literal["continuous"] = "continuous"
+    clock: Literal["seconds", "minutes", "hours", "days"] | None = None
+    """Makes this the time since the first measurement, along which the outputs drift."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _observe_clock(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not data.get("clock"):
+            return data
+        if data.get("controlled") or data.get("scale") == "log":
+            raise Invalid("a clock can be neither controlled nor on a log scale")
+        return data | {"controlled": False}
+
+    def fault(self, value: Value) -> str | None:
+        """A campaign may outlast its plan."""
+        return None if self.clock else super().fault(value)
 
 
 class Integer(Range):

@@ -14,6 +14,9 @@ from nextpoint.gp.acquisition.domain import Cube, Domain
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Indices
 
+# As shares of an observed parameter's range, and of the time on a clock.
+_DRIFT, _TICK = 0.05, 0.02
+
 
 class Encoding:
     def __init__(self, definition: Definition) -> None:
@@ -26,6 +29,8 @@ class Encoding:
         self._levels = np.arange(len(self.axes)) - starts[self.axes]
         self._is_control = definition.axes.is_controlled
         self.is_observed = ~self._is_control[self.axes]
+        self.is_clock = np.array([each in definition.clocks for each in definition.parameters])
+        self.is_clock = self.is_clock[self.axes]
         self._middle = definition.axes.middle
         self._starts, widths = starts[self._is_control], widths[self._is_control]
         self._categories = [
@@ -39,6 +44,11 @@ class Encoding:
     @property
     def middle_context(self) -> Array:
         return self.encode(self._middle)[0] * self.is_observed
+
+    def has_moved(self, old: Array, new: Array) -> bool:
+        """Say whether a context has changed enough for planning to follow it."""
+        steps = np.where(self.is_clock, _TICK * np.abs(new), _DRIFT)
+        return bool((np.abs(new - old) > steps).any())
 
     def domain(self, context: Array) -> Domain:
         """The legal points, with no conversions on the way where they fill a plain box."""

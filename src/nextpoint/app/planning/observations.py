@@ -16,6 +16,8 @@ from nextpoint.app.planning.recipe import Recipe
 from nextpoint.gp.arrays import Indices, room_for
 from nextpoint.gp.data import Data
 
+_PACED_BY = 8
+
 
 class Observations:
     """Row i holds the measurement with the id i + 1."""
@@ -76,10 +78,12 @@ class Observations:
         return self["places"].compress(self["is_visit"], axis=0)
 
     def context(self) -> Array:
-        """The observed parameters, as the latest modelled measurement found them."""
-        for row in np.flatnonzero(self["is_modelled"])[-1:]:
-            return self["columns"][row] * self._encoding.is_observed
-        return self._encoding.middle_context
+        """The observed parameters as last found, and a clock as the next measurement will be."""
+        latest = self["columns"][np.flatnonzero(self["is_modelled"])[-_PACED_BY:]]
+        if not len(latest):
+            return self._encoding.middle_context
+        pace = np.median(np.diff(latest, axis=0), axis=0) if len(latest) > 1 else 0.0
+        return (latest[-1] + pace * self._encoding.is_clock) * self._encoding.is_observed
 
     def fruitless(self, recipe: Recipe) -> Array:
         """The points that were tried and taught nothing about a recipe's outputs there."""

@@ -1,4 +1,4 @@
-"""Answers with predictions, and with reports on the models."""
+"""Answers with whole arrays, and with reports on the models."""
 
 from functools import partial
 
@@ -6,18 +6,9 @@ import numpy as np
 
 from nextpoint.app.planning.answering import Rest, answer, models
 from nextpoint.app.planning.fields import predict_field
-from nextpoint.app.planning.messages import Compute, Describe, Predict, PredictArray
+from nextpoint.app.planning.messages import Compute, Describe, PredictArray
 from nextpoint.app.planning.planner import Planner
 from nextpoint.app.planning.pools import Pools
-
-
-@answer.register
-def _predict(question: Predict, planner: Planner, pools: Pools) -> Rest:
-    awaited, points = models(planner), planner.encoding.encode(question.numbers)
-    return lambda: {
-        name: pools.foreground.run(model().predict, points)._asdict()
-        for name, model in awaited.items()
-    }
 
 
 @answer.register

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 import numpy as np
@@ -11,6 +11,7 @@ from cachetools import LRUCache, cached
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.recipe import Recipe, Trained
+from nextpoint.gp.analysis.distribution import Distribution, Marginals
 from nextpoint.gp.analysis.hyperparameters import describe
 from nextpoint.gp.analysis.validation import expected_error, score, score_labels
 from nextpoint.gp.data import Data
@@ -39,6 +40,13 @@ class Snapshot:
     sizes: list[int]
     column: int = 0
 
+    @classmethod
+    def of(cls, identity: UUID, recipe: Recipe, trained: Trained, data: Data) -> "Snapshot":
+        """`identity` stands for the recipe, and for data that only grows."""
+        key = identity, len(data), trained.fit.model.parameters.tobytes()
+        sizes = [int(data.has(column).sum()) for column in range(len(recipe.outputs))]
+        return cls(key, recipe, trained, data[trained.rows(len(data))], sizes)
+
     @property
     def output(self) -> Output:
         return self.recipe.outputs[self.column]
@@ -59,6 +67,18 @@ class Snapshot:
     @property
     def predictor(self) -> Predictor:
         return _predictors(self)[self.column]
+
+    @property
+    def distribution(self) -> Distribution:
+        """That of the values times the output's sign."""
+        predictor = self.predictor
+        belief = predictor if isinstance(predictor, Belief) else self.belief
+        return Distribution(belief, cast(Marginals, predictor))
+
+    def samples(self, points: Array, count: int, seed: Any) -> Array:
+        """Joint draws. With one seed, outputs that are modelled together are drawn together."""
+        rng = np.random.default_rng([seed, *self.recipe.names[0].encode()])
+        return self.output.sign * self.distribution.samples(points, count, rng)
 
     def columns(self) -> list["Snapshot"]:
         """The same, seen through each output that has a value."""

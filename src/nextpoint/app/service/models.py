@@ -7,11 +7,13 @@ import numpy as np
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.definition import Definition, checked_points
 from nextpoint.app.campaign.errors import Conflict, Invalid, TooLarge, quoted, unknown
+from nextpoint.app.campaign.inquiries import Extras, Predict
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.records import Campaign, Measurement
 from nextpoint.app.planning import messages
 from nextpoint.app.service import campaigns, measurements, reducing
 from nextpoint.app.service.backend import Backend
+from nextpoint.app.service.clock import Clock
 from nextpoint.app.store import arrays, assessments
 
 # Further from the bounds than this many ranges, squared distances lose all their digits.
@@ -26,12 +28,14 @@ class Best(NamedTuple):
 
 
 async def predict(
-    backend: Backend, name: str, points: list[dict[str, Any]], *, may_be_empty: bool
-) -> dict[str, dict[str, Array]]:
+    backend: Backend, name: str, points: list[dict[str, Any]], extras: Extras, *, may_be_empty: bool
+) -> dict[str, dict[str, Any]]:
     """Return the predictions for each output that has data."""
+    clock = await clock_of(backend, name)
 
-    def question(campaign: Campaign) -> messages.Predict:
-        return messages.Predict(_numbers(campaign.definition, points))
+    def question(campaign: Campaign) -> Predict:
+        extras.check_size(campaign.definition, len(points))
+        return Predict(numbers_of(campaign.definition, list(map(clock.stamped, points))), extras)
 
     _, predictions = await backend.ask(name, question)
     if not predictions and not may_be_empty:
@@ -54,8 +58,11 @@ async def predict_array(
             f"{quoted(array)} has {size} at each point; send fewer points"
         )
 
+    clock = await read(Clock, campaign)
+
     def question(latest: Campaign) -> messages.PredictArray:
-        return messages.PredictArray(array, traces, _numbers(latest.definition, points))
+        numbers = numbers_of(latest.definition, list(map(clock.stamped, points)))
+        return messages.PredictArray(array, traces, numbers)
 
     if (prediction := (await backend.ask(name, question))[1]) is None:
         raise Conflict(f"no measurement with the array {quoted(array)} can be modelled")
@@ -114,7 +121,11 @@ def warnings(campaign: Campaign) -> list[str]:
     return found
 
 
-def _numbers(definition: Definition, points: list[dict[str, Any]]) -> Array:
+async def clock_of(backend: Backend, name: str) -> Clock:
+    return await backend.database.read(Clock, await campaigns.get(backend, name))
+
+
+def numbers_of(definition: Definition, points: list[dict[str, Any]]) -> Array:
     checked = checked_points(definition.axes, points, "points")
     numbers = definition.axes.numbers(checked)
     is_placed = (np.abs(definition.axes.to_unit(numbers)) < _FARTHEST).all(axis=1)

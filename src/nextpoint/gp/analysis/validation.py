@@ -37,19 +37,25 @@ def score(values: Array, prediction: Prediction) -> Scores:
     errors, stds = values - prediction.mean, prediction.measurement_std
     with np.errstate(all="ignore"):
         z = errors / stds
-        log_density = -0.5 * (z**2 + np.log(2 * np.pi))
-        crps = errors * (2 * ndtr(z) - 1) + stds * (2 * np.exp(log_density) - 1 / np.sqrt(np.pi))
+        density = np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi)
+        crps = errors * (2 * ndtr(z) - 1) + stds * (2 * density - 1 / np.sqrt(np.pi))
         nrmse = _rms(errors) / _rms(values - values.mean())
         return Scores(
             rmse=float(_rms(errors)),
             nrmse=float(nrmse),
             mae=float(np.abs(errors).mean()),
             r2=float(1 - nrmse**2),
-            log_score=float((log_density - np.log(stds)).mean()),
+            log_score=float(log_densities(values, prediction).mean()),
             crps=float(crps.mean()),
             interval_width=float(2 * _Z95 * stds.mean()),
             coverage=float((np.abs(z) <= _Z95).mean()),
         )
+
+
+def log_densities(values: Array, prediction: Prediction) -> Array:
+    with np.errstate(all="ignore"):
+        z = (values - prediction.mean) / prediction.measurement_std
+        return -0.5 * (z**2 + np.log(2 * np.pi)) - np.log(prediction.measurement_std)
 
 
 def score_labels(labels: Array, prediction: Prediction) -> Scores:

@@ -1,0 +1,84 @@
+"""Answers with predictions, and with threshold crossings."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nextpoint.app.campaign.inquiries import Crossing, Extras, Predict
+from nextpoint.app.campaign.parameters import Array
+from nextpoint.app.planning.answering import Rest, Source, answer, models
+from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.planning.planner import Planner
+from nextpoint.app.planning.pools import Pools
+from nextpoint.app.planning.snapshot import Snapshot
+from nextpoint.gp.analysis.crossing import first_crossings
+
+# As a share of a parameter's range.
+_NUDGE = 1e-5
+_CURVES = 4000
+
+
+@answer.register
+def _predict(question: Predict, planner: Planner, pools: Pools) -> Rest:
+    awaited, extras = models(planner), question.extras
+    seed = np.random.SeedSequence(extras.seed).entropy
+    job = partial(_detailed, planner.encoding, question.numbers, extras, seed)
+    return lambda: {name: pools.foreground.run(job, model()) for name, model in awaited.items()}
+
+
+@answer.register
+def _crossing(question: Crossing, planner: Planner, pools: Pools) -> Rest:
+    source = Source.of(planner, question.request.output)
+    if not source.has_data:
+        return lambda: None
+    model, points = source.seen(source.learner.current()), planner.encoding.encode(question.line)
+    return lambda: pools.foreground.run(_crossed, model(), question, points)
+
+
+def _detailed(
+    encoding: Encoding, numbers: Array, extras: Extras, seed: Any, snapshot: Snapshot
+) -> dict[str, Any]:
+    points, sign = encoding.encode(numbers), snapshot.output.sign
+    prediction = snapshot.predict(points)
+    found: dict[str, Any] = prediction._asdict()
+    if snapshot.output.is_label:
+        return found
+    if extras.quantiles:
+        levels = 0.5 + sign * (np.array(extras.quantiles) - 0.5)
+        found["quantiles"] = sign * snapshot.distribution.quantiles(points, levels)
+    if extras.gradients:
+        found["gradients"] = _gradients(encoding, numbers, snapshot)
+    if extras.covariance:
+        with np.errstate(over="ignore"):
+            spreads = np.outer(prediction.std, prediction.std)
+        found["covariance"] = spreads * snapshot.distribution.correlations(points)
+    if extras.samples:
+        found["samples"] = snapshot.samples(points, extras.samples, seed)
+    return found
+
+
+def _gradients(encoding: Encoding, numbers: Array, snapshot: Snapshot) -> dict[str, Array]:
+    """By central differences, which serve every kernel, warp and blend alike."""
+    axes, slopes = encoding.definition.axes, {}
+    for axis in np.flatnonzero(axes.is_numeric):
+        parameter, ends = axes.parameters[axis], np.array([numbers, numbers])
+        units = parameter.to_unit(numbers[:, axis])
+        ends[:, :, axis] = parameter.from_unit(np.array([units - _NUDGE, units + _NUDGE]))
+        low, high = (snapshot.predict(encoding.encode(end)).mean for end in ends)
+        with np.errstate(all="ignore"):
+            slopes[parameter.name] = (high - low) / (ends[1, :, axis] - ends[0, :, axis])
+    return slopes
+
+
+def _crossed(snapshot: Snapshot, question: Crossing, points: Array) -> dict[str, Any]:
+    """The curves cross from the side on which their median starts."""
+    request, ticks = question.request, question.line[:, question.axis]
+    curves = snapshot.samples(points, _CURVES, seed=0)
+    side = 1.0 if np.median(curves[:, 0]) < request.threshold else -1.0
+    places = first_crossings(ticks, side * curves, side * request.threshold)
+    return {
+        "direction": "rising" if side > 0 else "falling",
+        "probability": float(np.isfinite(places).mean()),
+        "quantiles": np.quantile(places, request.quantiles, method="inverted_cdf").tolist(),
+    }

@@ -1,0 +1,73 @@
+"""What a campaign's models can be asked."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from nextpoint.client.errors import NextpointError
+from nextpoint.client.shapes import ArrayPrediction, Best, Prediction
+
+
+class Asking(ABC):
+    def predict(
+        self,
+        points: Iterable[Mapping[str, Any]],
+        *,
+        quantiles: Sequence[float] = (),
+        gradients: bool = False,
+        covariance: bool = False,
+        samples: int = 0,
+        seed: int | None = None,
+    ) -> dict[str, Prediction]:
+        """Predict each output. The extras are of the function, without a measurement's noise."""
+        body = {"points": list(points), "quantiles": list(quantiles), "gradients": gradients}
+        body |= {"covariance": covariance, "samples": samples, "seed": seed}
+        return self._call("POST", "/predict", body=body)["outputs"]
+
+    def predict_array(
+        self, points: Iterable[Mapping[str, Any]], name: str = "spectrum"
+    ) -> ArrayPrediction:
+        """Predict a whole spectrum or image at each point."""
+        body = {"points": list(points), "arrays": [name]}
+        return self._call("POST", "/predict", body=body)["arrays"][name]
+
+    def best(self) -> Best:
+        answer = self._call("GET", "/best")
+        if not answer["best"]:
+            raise NextpointError(answer["reason"])
+        return answer["best"][0]
+
+    def model(self) -> dict[str, Any]:
+        """Return each output's hyperparameters, and how well it predicts."""
+        return self._call("GET", "/model")
+
+    def train(self, *, wait: bool = True) -> dict[str, Any]:
+        """Train on all data now. After waiting for that, return `model()`."""
+        return self._call("POST", "/train", {"wait": wait}) or {}
+
+    def compare(
+        self, models: Mapping[str, Mapping[str, Any]], *, folds: int = 5, forward: str | None = None
+    ) -> dict[str, list[dict[str, Any]]]:
+        """Score other models beside the campaign's own. For each output, the best comes first.
+
+        Args:
+            models: By any names, changes such as {"model": {"kernel": "rbf"}}, or
+                {"outputs": {"counts": {"noise": "poisson"}}}.
+            forward: Test only on values that are later along this parameter.
+        """
+        body = {"models": models, "folds": folds, "forward": forward}
+        return self._call("POST", "/compare", body=body)["outputs"]
+
+    def crossing(self, output: str, along: str, threshold: float, **more: Any) -> dict[str, Any]:
+        """Forecast where an output first crosses a threshold.
+
+        Args:
+            more: `at`, the other parameters' values; `since` and `until`; and `quantiles`.
+        """
+        body = {"output": output, "along": along, "threshold": threshold, **more}
+        return self._call("POST", "/crossing", body=body)
+
+    @abstractmethod
+    def _call(
+        self, method: str, path: str, query: dict[str, Any] | None = None, body: Any = None
+    ) -> Any: ...

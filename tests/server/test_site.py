@@ -1,0 +1,45 @@
+"""A site's own methods, from the example package."""
+
+import json
+
+import pytest
+
+from nextpoint.app.campaign.definition import stored_definition
+from nextpoint.demo.launch import running_server
+from tests.support.api import Lab, body, connect, definition, detail
+from tests.support.site import environment
+
+CENTROID = {"method": "site", "name": "centroid", "options": {"background": 1}}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Makes a campaign on a server that has the package."""
+    installed = environment(tmp_path_factory.mktemp("packages"))
+    with (
+        running_server(tmp_path_factory.mktemp("data"), environment=installed) as server,
+        connect(server) as http,
+    ):
+        yield lambda *arguments, **fields: Lab(http, definition(*arguments, **fields))
+
+
+def test_a_sites_reduction_computes_an_output(site):
+    campaign = site(outputs=[{"name": "out", "reduce": CENTROID}])
+    spectrum = {"axis": [10, 20, 30, 40], "values": [1, 4, 2, 0]}
+
+    body(campaign.post({"parameters": {"x": 0, "y": 0}, "arrays": {"spectrum": spectrum}}))
+
+    assert campaign.rows()[0]["outputs"] == {"out": 22.5}
+
+
+@pytest.mark.parametrize("name", ["centroid", "os:system"])
+def test_only_what_is_installed_can_be_named(http, name):
+    defined = definition(outputs=[{"name": "out", "reduce": CENTROID | {"name": name}}])
+
+    assert "nextpoint.reductions" in detail(http.post("/campaigns", json=defined), 422)
+
+
+def test_a_stored_campaign_opens_after_its_package_has_gone():
+    text = json.dumps(definition(outputs=[{"name": "out", "reduce": CENTROID}]))
+
+    assert stored_definition(text).outputs[0].reduce.name == "centroid"
