@@ -21,3 +21,14 @@ class Normal:
     def __call__(self, parameters: Array) -> tuple[float, Array]:
         z = (parameters - self.centre) / self.spread
         return -0.5 * float(z @ z), -z / self.spread
+
+
+@dataclass(frozen=True)
+class Shifted:
+    """Another prior, moved along by one amount or by one for each parameter."""
+
+    prior: Prior
+    shift: Array | float
+
+    def __call__(self, parameters: Array) -> tuple[float, Array]:
+        return self.prior(parameters - self.shift)

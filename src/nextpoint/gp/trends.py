@@ -1,27 +1,77 @@
 """Prior means that vary over the space."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from nextpoint.gp.arrays import Array
-from nextpoint.gp.warps import Warp
+import numpy as np
+
+from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.data import Data
+from nextpoint.gp.dials import Composite, Dials, Label
+from nextpoint.gp.priors import Normal
+from nextpoint.gp.warps import Linear, Warp
+
+# A step of 1 in a coefficient moves the mean by about the spread of the values.
+COEFFICIENT_PRIOR = Normal(0.0, 10.0)
 
 
-class Trend(ABC):
-    """An immutable prior mean, whose coefficients are trained with the kernel's parameters."""
+class Trend(Composite, ABC):
+    """A frozen dataclass: a prior mean, whose `Dials` are trained with the kernel's parameters."""
 
     @abstractmethod
+    def evaluate(self, points: Array) -> tuple[Array, Array]:
+        """Return the mean in the output's units, shape (n,), and its Jacobian, shape (n, p)."""
+
     def forward(self, points: Array, warp: Warp) -> tuple[Array, Array]:
-        """Return the mean on the warped scale, shape (n,), and its Jacobian, shape (n, p)."""
+        """Return the same on the warped scale."""
+        values, jacobian = self.evaluate(points)
+        return warp.forward(values), warp.slope(values)[:, None] * jacobian
 
-    @property
-    @abstractmethod
-    def parameters(self) -> Array:
-        """The coefficients, flat, unconstrained, and scaled so that 1 is a fair step."""
 
-    @abstractmethod
-    def with_parameters(self, parameters: Array) -> Self: ...
+@dataclass(frozen=True)
+class Plane(Trend):
+    """A level at the middle of the cube, and a slope along each of some columns.
 
-    @abstractmethod
-    def log_prior(self) -> tuple[float, Array]:
-        """Return the log prior of the parameters, and its gradient."""
+    Attributes:
+        scale: Standardises the values.
+        start: The standardised coefficients that the dials count from.
+    """
+
+    coefficients: Dials
+    columns: Indices
+    scale: Linear
+    start: Array
+
+    @classmethod
+    def through(
+        cls, data: Data, columns: Indices, names: Sequence[tuple[str, float]] = ()
+    ) -> "Plane":
+        """Start from least squares.
+
+        Args:
+            names: For the level and each slope, its name and the factor to the user's units.
+        """
+        scale, basis = Linear.standardising(data.values), _basis(data.points, columns)
+        ridge = 1e-3 * np.eye(basis.shape[1])
+        start = np.linalg.solve(basis.T @ basis + ridge, basis.T @ scale.forward(data.values))
+        origins = scale.scale * start + scale.centre * (np.arange(len(start)) == 0)
+        labels = tuple(
+            Label(name, factor * scale.scale, origin=factor * origin)
+            for (name, factor), origin in zip(names, origins.tolist(), strict=False)
+        )
+        return cls(Dials(np.zeros(len(start)), COEFFICIENT_PRIOR, labels), columns, scale, start)
+
+    def evaluate(self, points: Array) -> tuple[Array, Array]:
+        basis = _basis(points, self.columns)
+        return self.scale.inverse(basis @ (self.start + self.parameters)), self.scale.scale * basis
+
+
+def _basis(points: Array, columns: Indices) -> Array:
+    return np.column_stack([np.ones(len(points)), points[:, columns] - 0.5])
+
+
+def differences(function: Callable[[Array], Array], at: Array, step: float = 1e-5) -> Array:
+    """Return central differences along the last axis of `at`, on a new last axis."""
+    moves = step * np.eye(at.shape[-1])
+    return np.stack([function(at + m) - function(at - m) for m in moves], axis=-1) / (2 * step)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextpoint.gp.arrays import Array
-from nextpoint.gp.kernels import LengthScales
+from nextpoint.gp.dials import Label, labels_of
 from nextpoint.gp.model import Model
 
 
@@ -26,9 +26,19 @@ class Hyperparameters(NamedTuple):
 
 
 def describe(model: Model) -> Hyperparameters:
-    assert isinstance(model.kernel, LengthScales)
     mean = model.warp.inverse(np.array([model.mean]))
     signal, noise = (np.sqrt([model.signal, model.noise]) / model.warp.slope(mean)).tolist()
-    lengths = np.exp(model.kernel.log_lengths)
-    profile = str(model.kernel.profile)
-    return Hyperparameters(profile, model.warp.name, lengths, mean.item(), signal, noise)
+    title, lengths = model.kernel.title, model.kernel.axis_lengths
+    return Hyperparameters(title, model.warp.name, lengths, mean.item(), signal, noise)
+
+
+def labels(model: Model) -> dict[int, Label]:
+    """Return how users read `model.parameters`, by index. Those without a name are left out."""
+    unit = 1.0 / model.warp.slope(model.warp.inverse(np.array([model.mean]))).item()
+    spreads = {0: Label("signal_std", unit, 0.5), 1: Label("noise_std", unit, 0.5)}
+    return spreads | labels_of(model)
+
+
+def named_values(model: Model) -> dict[str, float]:
+    parameters = model.parameters
+    return {label.name: label.value(parameters[index]) for index, label in labels(model).items()}

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.dials import Label
 from nextpoint.gp.kernels.base import Backward, Gradients, Kernel
 from nextpoint.gp.priors import Prior
 
@@ -19,6 +20,7 @@ class LengthScales(Kernel):
         inner: The kernel that sees the scaled points.
         log_lengths: One for each axis, shape (p,).
         axes: The axis of each column, shape (d,). Columns of one axis share its length.
+            One with the axis −1 is left as it is.
         prior: On the log lengths.
     """
 
@@ -26,10 +28,22 @@ class LengthScales(Kernel):
     log_lengths: Array
     axes: Indices
     prior: Prior
+    labels: tuple[Label, ...] = ()
 
     @cached_property
     def lengths(self) -> Array:
-        return np.exp(self.log_lengths)[self.axes]
+        return np.exp(np.append(self.log_lengths, 0.0))[self.axes]
+
+    @property
+    def axis_lengths(self) -> Array:
+        return np.exp(self.log_lengths)
+
+    @property
+    def labelled(self) -> list[tuple[Label, float]]:
+        return list(zip(self.labels, self.log_lengths.tolist(), strict=False))
+
+    def coordinates(self, points: Array) -> Array:
+        return self.inner.coordinates(points / self.lengths)
 
     def forward(self, a: Array, b: Array) -> tuple[Array, Backward]:
         a, b = a / self.lengths, b / self.lengths
@@ -38,7 +52,7 @@ class LengthScales(Kernel):
         def backward(weights: Array) -> Gradients:
             inner = inner_backward(weights)
             columns = np.einsum("ij,ij->j", inner.a, a) + np.einsum("ij,ij->j", inner.b, b)
-            own = -np.bincount(self.axes, columns, len(self.log_lengths))
+            own = -np.bincount(self.axes + 1, columns, len(self.log_lengths) + 1)[1:]
             return Gradients(
                 np.concatenate([own, inner.parameters]),
                 inner.a / self.lengths,

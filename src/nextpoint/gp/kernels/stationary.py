@@ -30,18 +30,28 @@ def squared_distances(a: Array, b: Array) -> Array:
     return squared
 
 
+def pulled(pull: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """Return the gradients for both sets of points, given dL/dr over r for each pair."""
+    return pull.sum(axis=1)[:, None] * a - pull @ b, pull.sum(axis=0)[:, None] * b - pull.T @ a
+
+
 @dataclass(frozen=True)
 class Stationary(Kernel):
-    """k(‖a − b‖), for a profile named in PROFILES."""
+    """k(‖a − b‖), for a profile named in PROFILES. The data may choose another, unless fixed."""
 
     name: str
+    is_fixed: bool = False
 
     @property
-    def profile(self) -> str:
+    def title(self) -> str:
         return self.name
 
+    @property
+    def profile(self) -> str | None:
+        return None if self.is_fixed else self.name
+
     def with_profile(self, profile: str) -> Self:
-        return replace(self, name=profile)
+        return self if self.is_fixed else replace(self, name=profile)
 
     def forward(self, a: Array, b: Array) -> tuple[Array, Backward]:
         values, slopes = PROFILES[self.name](squared_distances(a, b))
@@ -49,11 +59,7 @@ class Stationary(Kernel):
         def backward(weights: Array) -> Gradients:
             pull = slopes()
             pull *= weights
-            return Gradients(
-                np.empty(0),
-                pull.sum(axis=1)[:, None] * a - pull @ b,
-                pull.sum(axis=0)[:, None] * b - pull.T @ a,
-            )
+            return Gradients(np.empty(0), *pulled(pull, a, b))
 
         return values, backward
 
