@@ -32,6 +32,10 @@ class Warp(ABC):
         centre = draws @ _WEIGHTS
         return centre, np.hypot.reduce((draws - centre[:, None]) * np.sqrt(_WEIGHTS), axis=1)
 
+    def measured_std(self, mean: Array, variance: Array, noise: Array | float) -> Array:
+        """Return the standard deviation of a measurement, in the output's units."""
+        return self.moments(mean, variance + noise)[1]
+
 
 @dataclass(frozen=True)
 class Linear(Warp):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from scipy.special import ndtri
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
@@ -58,6 +59,11 @@ class Belief(ABC):
         """Return the noise variance to expect of a new measurement at each point."""
         return self.model.scatter.variance(self, points)
 
+    def quantiles(self, points: Array, levels: Array) -> Array:
+        """Return quantiles of the function, shape (levels, m)."""
+        mean, variance = self.moments(points)
+        return mean + np.outer(ndtri(levels), np.sqrt(variance))
+
     def sample(self, points: Array, count: int, rng: np.random.Generator) -> Array:
         """Draw the function jointly at the points, shape (count, m)."""
         covariance = self.covariance(points, points)
@@ -71,7 +77,8 @@ class Belief(ABC):
     def cross_validate(self) -> Prediction:
         residuals, variances = self.leave_one_out()
         noise = self.model.signal * self.model.relative_noise(self.model.latent(self.data)[1])
-        return self.in_user_units(self.values - residuals, np.maximum(variances - noise, 0), noise)
+        mean, variance = self.values - residuals, np.maximum(variances - noise, 0)
+        return self.model.scatter.as_measured(self, mean, variance, noise)
 
     def in_user_units(self, mean: Array, variance: Array, noise: Array | float) -> Prediction:
         return self.model.scatter.in_user_units(self.model, mean, variance, noise)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nextpoint.gp.arrays import Array
+from nextpoint.gp.arrays import Array, Mask
 from nextpoint.gp.data import Data
 from nextpoint.gp.prediction import Prediction
 
@@ -19,13 +19,33 @@ _LATENT_LIMIT = 1e8
 class Scatter:
     """Stands a normal measurement in for each real one, so that inference need know no other."""
 
-    name = "constant"
+    @property
+    def name(self) -> str:
+        return "constant"
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether its stand-ins are normal only under the model's own warp, as for counts."""
+        return False
+
+    def stand_ins(self, data: Data) -> Data:
+        """Return a normal measurement for each row, for a model with the plain `Scatter`.
+
+        A row's answer depends on no other row, unless it is not `trusted`.
+        """
+        return data
+
+    def readings(self, data: Data) -> Data:
+        """Return each row's own estimate of the function, such as a count over its exposure."""
+        return data
+
+    def trusted(self, data: Data) -> Mask:
+        """Say which rows are believed. The stand-ins of the others have next to no weight."""
+        return np.ones(len(data), dtype=bool)
 
     def latent(self, model: "Model", data: Data) -> tuple[Array, Array]:
-        """Return values on the warped scale, and their variances: NaN where `model.noise` holds.
-
-        A row's answer must not depend on which other rows are given.
-        """
+        """Return values on the warped scale, and their variances: NaN where `model.noise` holds."""
+        data = self.stand_ins(data)
         with np.errstate(over="ignore"):
             values = model.warp.forward(data.values)
             stds = data.stds * model.warp.slope(data.values)
@@ -38,8 +58,14 @@ class Scatter:
     def in_user_units(
         self, model: "Model", mean: Array, variance: Array, noise: Array | float
     ) -> Prediction:
-        moments = model.warp.moments
-        return Prediction(*moments(mean, variance), moments(mean, variance + noise)[1])
+        warp = model.warp
+        return Prediction(*warp.moments(mean, variance), warp.measured_std(mean, variance, noise))
+
+    def as_measured(
+        self, belief: "Belief", mean: Array, variance: Array, noise: Array
+    ) -> Prediction:
+        """As `in_user_units` for the belief's own rows, to be compared with their values."""
+        return self.in_user_units(belief.model, mean, variance, noise)
 
     def doubts(self, belief: "Belief") -> Array:
         """Return the measured points that are worth measuring again, shape (m, d)."""
