@@ -12,6 +12,7 @@ from nextpoint.app.api.campaigns import CampaignSummary
 from nextpoint.app.api.models import PastScores, Scores
 from nextpoint.app.api.openapi import reference, takes
 from nextpoint.app.api.requests import Name, backend, campaign_router, parse_json
+from nextpoint.app.api.roles import needs
 from nextpoint.app.api.suggestions import After, SuggestionRecord
 from nextpoint.app.campaign.parameters import Value
 from nextpoint.app.campaign.schema import Label, Strict, validated
@@ -108,6 +109,7 @@ async def get_live(
 @router.post(
     "/{name}/slice", response_model=SliceBody, openapi_extra=takes(reference(SliceRequest))
 )
+@needs("viewer")
 async def get_slice(request: Request, name: Name) -> Response:
     """Show an output's mean and uncertainty, or the acquisition, on a grid."""
     sent = await parse_json(request, partial(validated, SliceRequest))
