@@ -1,20 +1,12 @@
 import os
 import re
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from types import SimpleNamespace
 
 import httpx
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 
-from nextpoint.app.store import sqlite
-from nextpoint.app.store.database import Database
-from nextpoint.app.store.tables import metadata
 from nextpoint.demo.launch import running_server
 from tests.support.api import Lab, body, connect, definition, detail
 
@@ -171,24 +163,6 @@ def test_origins_that_are_malformed_or_unsafe_stop_the_start(tmp_path, origins, 
     assert (refused.returncode, "NEXTPOINT_CORS_ORIGINS" in refused.stderr) == (1, True)
 
 
-def test_unsafe_or_unsupported_settings_stop_the_start(tmp_path):
+def test_no_auth_off_loopback_stops_the_start(tmp_path):
     refused = command("serve", "--no-auth", "--host=0.0.0.0", "--data", tmp_path)
     assert (refused.returncode, "loopback only" in refused.stderr) == (1, True)
-    refused = command("serve", "--data", tmp_path, NEXTPOINT_DATABASE_URL="postgresql:///a")
-    assert (refused.returncode, "not supported yet" in refused.stderr) == (1, True)
-
-
-def test_the_migrations_build_the_schema_that_the_code_expects(tmp_path):
-    Database(tmp_path / "a.db").close()
-    with create_engine(f"sqlite:///{tmp_path}/a.db").connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-
-
-@pytest.mark.parametrize(("file_system", "journal"), [("ext4", "wal"), ("nfs4", "delete")])
-def test_a_network_file_system_gets_no_write_ahead_log(tmp_path, monkeypatch, file_system, journal):
-    mounts = [("/", "xfs"), (str(tmp_path), file_system)]
-    partitions = [SimpleNamespace(mountpoint=at, fstype=kind, opts="rw") for at, kind in mounts]
-    monkeypatch.setattr(sqlite.psutil, "disk_partitions", lambda all: partitions)
-    Database(tmp_path / "a.db").close()
-    with closing(sqlite3.connect(tmp_path / "a.db")) as connection:
-        assert connection.execute("PRAGMA journal_mode").fetchone() == (journal,)

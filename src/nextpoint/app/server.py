@@ -1,26 +1,32 @@
-"""Starting the server: its folder, its token and its socket."""
+"""Starting and stopping the server: its folder, its token and its socket."""
 
+import faulthandler
 import gc
 import os
 import re
 import secrets
 import socket
+import stat
 import sys
+from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
-from alembic.util import CommandError
 from fastapi import FastAPI
-from filelock import FileLock, Timeout
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
-from sqlalchemy.exc import DatabaseError
 from threadpoolctl import threadpool_limits
 
+from nextpoint.app import logs
 from nextpoint.app.api.access import Access
 from nextpoint.app.api.application import create_app
-from nextpoint.app.store.database import Database
+from nextpoint.app.protocol import BoundedProtocol
+from nextpoint.app.store.database import CannotOpen, Database
 from nextpoint.client.local import TOKEN_FILE, data_folder, is_loopback
+
+# After a signal: the time that requests have to finish, and that after which nothing is waited for.
+_DRAIN_SECONDS, _EXIT_SECONDS = 2, 4.5
 
 
 class CannotStart(Exception):
@@ -34,6 +40,21 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     hosts: str = ""
     cors_origins: str = ""
+    print_token: bool = True
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of `nextpoint serve`, which describes them."""
+
+    host: str
+    port: int
+    data: Path | None
+    no_auth: bool
+    tls_cert: Path | None
+    tls_key: Path | None
+    proxies: str
+    log_level: str
 
 
 class _Server(uvicorn.Server):
@@ -45,54 +66,81 @@ class _Server(uvicorn.Server):
         gc.set_threshold(50_000)  # A large import makes millions of objects, and no garbage.
         print(self.greeting, flush=True)
 
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if not self.should_exit:
+            # This timer needs no interpreter. What it cuts off has not been acknowledged.
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            faulthandler.dump_traceback_later(_EXIT_SECONDS, file=nowhere, exit=True)
+        super().handle_exit(sig, frame)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         assert isinstance(self.config.app, FastAPI)
         self.config.app.state.backend.hang_up()  # Open streams would hold up the shutdown.
         await super().shutdown(sockets)
 
 
-def serve(host: str, port: int, data: Path | None, *, no_auth: bool) -> None:
-    settings, folder = Settings(), data or data_folder()
-    if settings.database_url:
-        raise CannotStart("NEXTPOINT_DATABASE_URL is not supported yet; unset it to use SQLite")
-    if no_auth and not is_loopback(host):
-        raise CannotStart(f"--no-auth is accepted on loopback only, not on {host}")
-    if settings.token and not all("!" <= letter <= "~" for letter in settings.token):
-        raise CannotStart("NEXTPOINT_TOKEN must be ASCII without spaces, to fit in a header")
-    origins = _origins(settings.cors_origins, no_auth=no_auth)
+def serve(options: Options) -> None:
+    settings, folder = Settings(), options.data or data_folder()
+    _check(options, settings)
+    origins = _origins(settings.cors_origins, no_auth=options.no_auth)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(folder / "server.lock")
-        lock.acquire(timeout=1)
-        token = None if no_auth else settings.token or _stored_token(folder / TOKEN_FILE)
-        database = Database(folder / "nextpoint.db")
-    except Timeout:
-        raise CannotStart(
-            f"another server is using {folder}; give this one its own --data"
-        ) from None
-    except (OSError, DatabaseError, CommandError) as error:
-        raise CannotStart(
-            f"cannot use the data in {folder}: {getattr(error, 'orig', error)}"
-        ) from None
-    listener = _listen(host, port)
+        database = Database.open(settings.database_url, folder)
+        token = None if options.no_auth else settings.token or _stored_token(folder / TOKEN_FILE)
+    except CannotOpen as error:
+        raise CannotStart(error) from None
+    except OSError as error:
+        raise CannotStart(f"cannot use the data in {folder}: {error}") from None
+    access = Access(token, _hosts(options.host, settings.hosts), origins)
+    server = _Server(_config(create_app(database, access), options))
+    listener = _listen(options.host, options.port)
 
     threadpool_limits(1)
     sys.setswitchinterval(0.0005)  # A large request's thread must not hold up the loop's.
+    url = _url(options, listener.getsockname()[1])
+    fragment = f"#token={token}" if token and _may_print_token(settings) else ""
+    server.greeting = f"nextpoint is serving {database.name} at {url}/{fragment}"
+    with logs.logging_aside(options.log_level, [token] if token else []):
+        server.run([listener])
+
+
+def _check(options: Options, settings: Settings) -> None:
+    if options.no_auth and not is_loopback(options.host):
+        raise CannotStart(f"--no-auth is accepted on loopback only, not on {options.host}")
+    if settings.token and not all("!" <= letter <= "~" for letter in settings.token):
+        raise CannotStart("NEXTPOINT_TOKEN must be ASCII without spaces, to fit in a header")
+    if options.tls_key and not options.tls_cert:
+        raise CannotStart("--tls-key needs --tls-cert")
+
+
+def _may_print_token(settings: Settings) -> bool:
+    """A file is a log, and so is the socket of systemd's journal."""
+    is_for_a_reader = sys.stdout.isatty() or stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return settings.print_token and not settings.token and is_for_a_reader
+
+
+def _config(app: FastAPI, options: Options) -> uvicorn.Config:
     config = uvicorn.Config(
-        create_app(database, Access(token, _hosts(host, settings.hosts), origins)),
-        log_level="warning",
+        app,
+        http=BoundedProtocol,
+        ws="none",
+        log_config=None,
         access_log=False,
+        server_header=False,
+        forwarded_allow_ips=options.proxies,
+        ssl_certfile=options.tls_cert,
+        ssl_keyfile=options.tls_key,
         # Instruments pause between points, and a socket that closes as they return fails them.
         timeout_keep_alive=3600,
-        timeout_graceful_shutdown=2,
+        timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
-    server = _Server(config)
-    url = _url(host, listener.getsockname()[1])
-    # A token that the user chose stays out of logs.
-    fragment = f"#token={token}" if token and not settings.token else ""
-    server.greeting = f"nextpoint is serving {folder} at {url}/{fragment}"
-    with lock:
-        server.run([listener])
+    try:
+        config.load()
+    except OSError as error:
+        raise CannotStart(
+            f"cannot use the certificate {options.tls_cert}; it and its key must be PEM: {error}"
+        ) from None
+    return config
 
 
 def _listed(setting: str) -> list[str]:
@@ -120,7 +168,7 @@ def _origins(setting: str, *, no_auth: bool) -> tuple[str, ...]:
 def _stored_token(path: Path) -> str:
     if not path.exists() or not path.read_text().strip():
         with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(secrets.token_hex(24) + "\n")
+            file.write(logs.TOKEN_PREFIX + secrets.token_hex(24) + "\n")
     return path.read_text().strip()
 
 
@@ -134,6 +182,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _url(host: str, port: int) -> str:
-    name = socket.gethostname() if host in ("0.0.0.0", "::") else host
-    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+def _url(options: Options, port: int) -> str:
+    name = socket.gethostname() if options.host in ("0.0.0.0", "::") else options.host
+    scheme = "https" if options.tls_cert else "http"
+    return f"{scheme}://[{name}]:{port}" if ":" in name else f"{scheme}://{name}:{port}"

@@ -1,8 +1,9 @@
 """Commands that start a server on this machine."""
 
 import os
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +21,16 @@ DataFolder = Annotated[
 ]
 
 
+class LogLevel(StrEnum):
+    warning = "warning"
+    info = "info"
+    debug = "debug"
+
+
+def _file(envvar: str, help: str) -> Any:
+    return typer.Option(envvar=envvar, help=help, exists=True, dir_okay=False)
+
+
 @commands.command()
 def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines connect.")] = "127.0.0.1",
@@ -28,12 +39,42 @@ def serve(
     no_auth: Annotated[
         bool, typer.Option("--no-auth", help="Ask for no token. On loopback only.")
     ] = False,
+    tls_cert: Annotated[
+        Path | None, _file("NEXTPOINT_TLS_CERT", "Serve HTTPS, with this PEM certificate chain.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, _file("NEXTPOINT_TLS_KEY", "Its key, unless the same file holds it.")
+    ] = None,
+    proxies: Annotated[
+        str,
+        typer.Option(
+            envvar="NEXTPOINT_PROXIES",
+            metavar="ADDRESSES",
+            help="Addresses or networks, between commas, whose X-Forwarded headers count.",
+        ),
+    ] = "127.0.0.1",
+    log_level: Annotated[
+        LogLevel,
+        typer.Option(
+            envvar="NEXTPOINT_LOG_LEVEL", help="info logs refused requests, and debug logs all."
+        ),
+    ] = LogLevel.info,
+    dask: Annotated[
+        str | None,
+        typer.Option(
+            envvar="NEXTPOINT_DASK", metavar="ADDRESS", help="A Dask scheduler to train on."
+        ),
+    ] = None,
 ) -> None:
     """Start the server."""
     from nextpoint.app import server
 
+    if dask:
+        os.environ["NEXTPOINT_DASK"] = dask  # For the worker process.
     try:
-        server.serve(host, port, data, no_auth=no_auth)
+        server.serve(
+            server.Options(host, port, data, no_auth, tls_cert, tls_key, proxies, log_level)
+        )
     except server.CannotStart as error:
         fail(error)
 

@@ -11,7 +11,9 @@ class Tokens:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def create(self, name: str, role: str, campaigns: Sequence[str] | None = None) -> dict[str, Any]:
+    def create(
+        self, name: str, role: str, campaigns: Sequence[str] | None = None
+    ) -> dict[str, Any]:
         """Make a token. The answer's "token" is never shown again.
 
         Args:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-_GREETING = re.compile(r"at ((http://\S+?)/(?:#token=(\S+))?)$")
+_GREETING = re.compile(r"at ((https?://\S+?)/(?:#token=(\S+))?)$")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def running_server(
         stdout=subprocess.PIPE,
         stderr=log,
         text=True,
-        env={**inherited, **(environment or {})},
+        env={**inherited, "NEXTPOINT_LOG_LEVEL": "warning", **(environment or {})},
     ) as process:
         try:
             assert process.stdout is not None

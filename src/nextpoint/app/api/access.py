@@ -1,25 +1,30 @@
-"""Who may call: the holder of the token, a browser that has shown it, or programs on this machine.
+"""Who is calling: the holder of a token, a browser that has shown one, or a program on this machine.
 
 A browser sends its cookie, and reaches loopback, for any page that asks it to. So wherever
 something stands in for the token, the request must be for this server's name and from its pages.
 """
 
-import hmac
+import asyncio
 import ipaddress
-import secrets
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from fastapi import Request
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nextpoint.app.api.problems import problem_response
+from nextpoint.app.campaign.callers import OWNER, Caller
 from nextpoint.app.campaign.errors import Forbidden, Problem, Unauthorized, quoted
+from nextpoint.app.campaign.results import fingerprint
+from nextpoint.app.service.tokens import Keyring, session_of
 from nextpoint.client.local import is_loopback
 
 PUBLIC_PATHS = frozenset({"/", "/health", "/docs", "/openapi.json"})
 PUBLIC_FOLDER = "/static/"
+
+# A change that is under way when its token is revoked has this long to be answered.
+_GRACE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -35,79 +40,105 @@ class Access:
     hosts: frozenset[str] = frozenset()
     origins: tuple[str, ...] = ()
 
-    @property
-    def cookie_name(self) -> str:
-        """Servers on one host share their cookies, whatever their ports."""
-        return f"nextpoint-{self._derived('name')[:12]}"
-
-    @property
-    def cookie_value(self) -> str:
-        return self._derived("value")
-
-    def objection(self, request: Request) -> Problem | None:
-        headers = request.headers
-        if self.token is None:
-            return self._objection_without_token(headers)
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            if _is_same(given.strip(), self.token):
-                return None
-            return Unauthorized("this is not the server's token; `nextpoint token` prints it")
-        if _is_same(request.cookies.get(self.cookie_name, ""), self.cookie_value):
-            return self.objection_to_host(headers) or _objection_to_cookie(headers)
-        return Unauthorized(
-            'send the header "Authorization: Bearer TOKEN"; `nextpoint token` prints the token'
-        )
-
-    def objection_to_host(self, headers: Headers) -> Problem | None:
+    def check_host(self, headers: Headers) -> None:
         """Any site can point its own name at this machine. It cannot do so with an address."""
         name = _host_name(headers)
-        if is_loopback(name) or _is_address(name) or name in self.hosts:
-            return None
-        return Forbidden(
-            f"the server does not know itself as {quoted(name)}; add that to NEXTPOINT_HOSTS"
-        )
-
-    def _objection_without_token(self, headers: Headers) -> Problem | None:
-        if not is_loopback(name := _host_name(headers)):
-            return Forbidden(f"without a token, the Host must be localhost, not {quoted(name)}")
-        if _is_from_elsewhere(headers) and headers.get("origin") not in self.origins:
-            return Forbidden("without a token, requests from other web pages are refused")
-        return None
-
-    def _derived(self, purpose: str) -> str:
-        return hmac.new((self.token or "").encode(), purpose.encode(), "sha256").hexdigest()
+        if not (is_loopback(name) or _is_address(name) or name in self.hosts):
+            raise Forbidden(
+                f"the server does not know itself as {quoted(name)}; add that to NEXTPOINT_HOSTS"
+            )
 
 
 class Gate:
     """Guards all that is not public, so that a new route is closed by default."""
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp, access: Access, keyring: Keyring) -> None:
+        self._app, self._access, self._keyring = app, access, keyring
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_guarded = scope["type"] == "http" and not _is_public(scope["path"])
-        if is_guarded and (problem := self._access.objection(Request(scope))):
-            await problem_response(Request(scope), problem)(scope, receive, send)
-        else:
-            await self._app(scope, receive, send)
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        request = Request(scope)
+        try:
+            caller = None if _is_public(scope["path"]) else await self._identify(request)
+        except Problem as problem:
+            return await problem_response(request, problem)(scope, receive, send)
+        request.state.caller = caller
+        if caller is None or caller is OWNER:
+            return await self._app(scope, receive, send)
+        return await self._until_revoked(caller, request, receive, send)
+
+    async def _identify(self, request: Request) -> Caller:
+        headers = request.headers
+        if self._access.token is None:
+            self._check_without_token(headers)
+            return OWNER
+        if (token := bearer(headers)) is not None:
+            if caller := await self._keyring.holder(session_of(token)):
+                return caller
+            raise Unauthorized("the server does not know this token, or it was revoked")
+        session = request.cookies.get(cookie_name(headers))
+        if session and (caller := await self._keyring.holder(session)):
+            self._access.check_host(headers)
+            _check_cookies_page(headers)
+            return caller
+        raise Unauthorized(
+            'send the header "Authorization: Bearer TOKEN"; `nextpoint token` prints the token'
+        )
+
+    def _check_without_token(self, headers: Headers) -> None:
+        if not is_loopback(name := _host_name(headers)):
+            raise Forbidden(f"without a token, the Host must be localhost, not {quoted(name)}")
+        if _is_from_elsewhere(headers) and headers.get("origin") not in self._access.origins:
+            raise Forbidden("without a token, requests from other web pages are refused")
+
+    async def _until_revoked(
+        self, caller: Caller, request: Request, receive: Receive, send: Send
+    ) -> None:
+        """An answer that has begun is cut off, so that nobody takes half a download for whole."""
+        has_begun, deadline = False, asyncio.timeout(None)
+
+        async def send_noted(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        def end() -> None:
+            grace = 0 if request.method == "GET" else _GRACE_SECONDS
+            deadline.reschedule(asyncio.get_running_loop().time() + grace)
+
+        try:
+            async with deadline:
+                with self._keyring.on_revocation(caller, end):
+                    await self._app(request.scope, receive, send_noted)
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            if not has_begun:
+                refusal = problem_response(request, Unauthorized("the token has been revoked"))
+                await refusal(request.scope, receive, send)
+
+
+def bearer(headers: Headers) -> str | None:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def cookie_name(headers: Headers) -> str:
+    """Servers on one host share their cookies, whatever their ports."""
+    return f"nextpoint-{fingerprint(headers.get('host', ''))[:12]}"
 
 
 def _is_public(path: str) -> bool:
     return path in PUBLIC_PATHS or path.startswith(PUBLIC_FOLDER)
 
 
-def _is_same(given: str, secret: str) -> bool:
-    return secrets.compare_digest(given.encode(), secret.encode())
-
-
-def _objection_to_cookie(headers: Headers) -> Problem | None:
+def _check_cookies_page(headers: Headers) -> None:
     """Over plain HTTP, a GET from another port has neither Sec-Fetch-Site nor Origin."""
     page = headers.get("origin") or headers.get("referer", "")
     is_vouched = "sec-fetch-site" in headers or _is_on_host(page, headers)
     if _is_from_elsewhere(headers) or not is_vouched:
-        return Forbidden("the cookie is for the server's own pages; others must send the token")
-    return None
+        raise Forbidden("the cookie is for the server's own pages; others must send the token")
 
 
 def _is_from_elsewhere(headers: Headers) -> bool:

@@ -18,7 +18,9 @@ from nextpoint.app.api.requests import (
     parse_json,
     who,
 )
+from nextpoint.app.api.roles import caller, needs
 from nextpoint.app.campaign.definition import CampaignName, Definition
+from nextpoint.app.campaign.errors import NotFound
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.parameters import Parameter
 from nextpoint.app.campaign.records import Campaign, Status
@@ -108,14 +110,17 @@ class CopyRequest(Strict):
     responses={200: {"model": CampaignBody, "description": "It exists, as first submitted."}},
     openapi_extra=takes(reference(Definition)),
 )
+@needs("instrument", checks_campaigns=True)
 async def create_campaign(
     request: Request,
     existing: Annotated[
         Literal["reuse", "error"], Query(description="What to do if it exists already.")
     ] = "reuse",
 ) -> Response:
-    """Make a campaign. Posting the same definition again is harmless."""
+    """Make a campaign. An instrument may only post an existing definition, which is harmless."""
     body = await parse_json(request, lambda body: body)
+    if isinstance(body, dict) and isinstance(name := body.get("name"), str):
+        await _check_creator(request, name)
     campaign, is_new = await campaigns.create(
         backend(request), body, who(request), may_exist=existing == "reuse"
     )
@@ -123,10 +128,12 @@ async def create_campaign(
 
 
 @router.get("", response_model=CampaignList)
+@needs("viewer", checks_campaigns=True)
 async def list_campaigns(request: Request) -> Response:
-    """List the campaigns, the oldest first."""
+    """List the campaigns that the token reaches, the oldest first."""
     found = await campaigns.every(backend(request))
-    return CampaignList(campaigns=[CampaignSummary.of(campaign) for campaign in found]).sent()
+    reached = [CampaignSummary.of(each) for each in found if caller(request).reaches(each.name)]
+    return CampaignList(campaigns=reached).sent()
 
 
 @router.get("/{name}", response_model=CampaignBody)
@@ -140,6 +147,8 @@ async def edit_campaign(request: Request, name: Name) -> Response:
     """Replace top-level fields of the definition, or pause or resume. All data is kept."""
     edit = await parse_json(request, partial(validated, CampaignEdit))
     fields = {field: getattr(edit, field) for field in edit.model_fields_set & _EDITABLE.keys()}
+    if isinstance(new_name := fields.get("name"), str):
+        caller(request).require_campaign(new_name)
     change = editing.Edit(fields, edit.earlier, edit.status, who(request))
     return CampaignBody.of(await editing.edit(backend(request), name, change)).sent()
 
@@ -155,6 +164,7 @@ async def copy_campaign(
 ) -> Response:
     """Make a new campaign with this one's definition, and its measurements if asked."""
     sent = await parse_json(request, partial(validated, CopyRequest))
+    caller(request).require_campaign(sent.name)
     copied = await campaigns.copy(
         backend(request), name, sent.name, who(request), bare(idempotency_key), data=sent.data
     )
@@ -169,3 +179,12 @@ async def delete_campaign(
 ) -> None:
     """Delete a campaign, with its measurements."""
     await campaigns.delete(backend(request), name, force=force)
+
+
+async def _check_creator(request: Request, name: str) -> None:
+    caller(request).require_campaign(name)
+    if not caller(request).has("owner"):
+        try:
+            await campaigns.get(backend(request), name)
+        except NotFound:
+            caller(request).require_role("owner", "making a campaign")

@@ -1,24 +1,31 @@
 """Routes for a campaign's events and its audit log."""
 
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import Header, Query, Request, Response
+from fastapi import Depends, Header, Query, Request, Response
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 from pydantic import Field
 
+from nextpoint.app import metrics
 from nextpoint.app.api.answers import Answer, omitted_if_none
 from nextpoint.app.api.measurements import MeasurementBody
 from nextpoint.app.api.openapi import text_form
 from nextpoint.app.api.requests import Name, backend, campaign_router
+from nextpoint.app.api.roles import caller
 from nextpoint.app.api.suggestions import After, Limit
-from nextpoint.app.campaign.errors import NotFound, Unavailable
-from nextpoint.app.campaign.records import Event
+from nextpoint.app.campaign import limits
+from nextpoint.app.campaign.callers import Caller
+from nextpoint.app.campaign.errors import NotFound, TooMany, Unavailable
+from nextpoint.app.campaign.records import Campaign, Event
 from nextpoint.app.service import campaigns, events
 
 router = campaign_router("events")
+
+_listeners: Counter[str] = Counter()
 
 
 class EventBody(Answer):
@@ -34,8 +41,22 @@ class AuditPage(Answer):
     more: bool
 
 
+async def _listening(request: Request) -> AsyncIterator[None]:
+    """Count by token, so that one group's listeners cannot crowd out another's."""
+    token = caller(request).name
+    if _listeners[token] >= limits.LISTENERS:
+        raise TooMany(f"a token may have {limits.LISTENERS} event streams open; close some")
+    _listeners[token] += 1
+    try:
+        with metrics.LISTENERS.track_inprogress():
+            yield
+    finally:
+        _listeners[token] -= 1
+
+
 @router.get(
     "/{name}/events",
+    dependencies=[Depends(_listening)],
     response_class=Response,
     responses={200: {"content": text_form("text/event-stream")}},
 )
@@ -59,7 +80,10 @@ async def stream_events(
         with suppress(Unavailable):
             try:
                 async for page in events.follow(backend(request), campaign, start):
-                    yield b"".join(map(_sent, page)) or KEEPALIVE_COMMENT
+                    if await _has_left_reach(request, campaign, page):
+                        return
+                    sent = [_sent(_shown(event, caller(request))) for event in page]
+                    yield b"".join(sent) or KEEPALIVE_COMMENT
             except NotFound:
                 yield format_sse_event(event="deleted", data_str='{"type": "deleted"}')
 
@@ -74,7 +98,33 @@ async def get_audit(
     """List the changes that a person, or the server by a rule, made: what, who and when."""
     campaign = await campaigns.get(backend(request), name)
     entries = await events.audit(backend(request), campaign, after, limit + 1)
-    return AuditPage.of({"entries": entries[:limit], "more": len(entries) > limit}).sent()
+    shown = [_shown(entry, caller(request)) for entry in entries[:limit]]
+    return AuditPage.of({"entries": shown, "more": len(entries) > limit}).sent()
+
+
+async def _has_left_reach(request: Request, campaign: Campaign, page: list[Event]) -> bool:
+    """A stream follows its campaign through a change of name, and a token's limits do not."""
+    if not any(event.type == "edited" and "name" in event.data for event in page):
+        return False
+    named = await campaigns.every(backend(request))
+    return not any(each.id == campaign.id and caller(request).reaches(each.name) for each in named)
+
+
+def _shown(event: Event, reader: Caller) -> Event:
+    """Put null for the names of campaigns that the reader does not reach."""
+
+    def reached(name: str) -> str | None:
+        return name if reader.reaches(name) else None
+
+    data = event.data
+    match event.type, data:
+        case "copied", {"name": str(name)}:
+            data = data | {"name": reached(name)}
+        case "created", {"copy_of": str(name)}:
+            data = data | {"copy_of": reached(name)}
+        case "edited", {"name": dict(names)}:
+            data = data | {"name": {end: reached(name) for end, name in names.items()}}
+    return event._replace(data=data)
 
 
 def _sent(event: Event) -> bytes:

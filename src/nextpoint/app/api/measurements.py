@@ -19,9 +19,11 @@ from nextpoint.app.api.requests import (
     bare,
     campaign_router,
     media_type,
+    named_token,
     parse_json,
     who,
 )
+from nextpoint.app.api.roles import needs
 from nextpoint.app.api.suggestions import (
     PLANNING_SECONDS,
     After,
@@ -127,6 +129,7 @@ class Changed(Answer):
     )
     | {"parameters": imports.QUERY_SCHEMA},
 )
+@needs("instrument")
 async def post_measurements(
     request: Request,
     name: Name,
@@ -144,7 +147,7 @@ async def post_measurements(
         batch, columns = await imports.read_posted_file(request, name, query)
     else:
         batch = await parse_json(request, Batch.from_json)
-    post = recording.Post(batch, instrument, bare(idempotency_key))
+    post = recording.Post(batch, instrument, bare(idempotency_key), named_token(request))
     if query.dry_run:
         return await imports.dry_run(request, name, post, columns)
     if next:

@@ -1,13 +1,15 @@
-"""The OpenAPI schema, with the bodies that routes parse themselves, the token and the errors."""
+"""The OpenAPI schema, with the bodies that routes parse themselves, the roles and the errors."""
 
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from nextpoint.app.api.access import PUBLIC_PATHS
 from nextpoint.app.api.problems import MEDIA_TYPE, ProblemBody
+from nextpoint.app.api.roles import need_of
 
 _REFERENCE = "#/components/schemas/{model}"
 _ERRORS = {
@@ -37,11 +39,22 @@ def complete_schema(app: FastAPI) -> None:
 
     def openapi() -> dict[str, Any]:
         if app.openapi_schema is None:
-            _complete(generate())
+            _complete(schema := generate())
+            _state_roles(app, schema)
         assert app.openapi_schema is not None
         return app.openapi_schema
 
     app.openapi = openapi  # type: ignore[method-assign]
+
+
+def _state_roles(app: FastAPI, schema: dict[str, Any]) -> None:
+    for route in iter_route_contexts(app.routes):
+        if route.methods and route.path not in PUBLIC_PATHS and route.include_in_schema:
+            role = need_of(route.endpoint, route.methods).role
+            for method in route.methods:
+                operation = schema["paths"][route.path_format][method.lower()]
+                operation["x-role"] = role
+                operation["description"] = f"{route.description}\n\nLeast role: {role}."
 
 
 def _complete(schema: dict[str, Any]) -> None:

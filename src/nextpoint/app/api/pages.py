@@ -19,7 +19,6 @@ _HEADERS = {
         f"style-src 'self' {_EMPTY_STYLE}; style-src-attr 'unsafe-inline'; "
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
-    "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     # A browser asks whether its copy is current, so that an upgrade never mixes old and new.
     "Cache-Control": "no-cache",

@@ -8,11 +8,16 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from nextpoint.app.campaign.errors import Invalid, Problem
+from nextpoint.app.api.roles import caller
+from nextpoint.app.campaign.errors import Invalid, Problem, UnknownCampaign
 from nextpoint.app.campaign.schema import explain
 
 MEDIA_TYPE = "application/problem+json"
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "1"},
+}
 
 
 class ProblemBody(BaseModel):
@@ -35,6 +40,11 @@ def handle_problems(app: FastAPI) -> None:
     async def ours(request: Request, problem: Problem) -> Response:
         return problem_response(request, problem)
 
+    @app.exception_handler(UnknownCampaign)
+    async def unknown_campaign(request: Request, error: UnknownCampaign) -> Response:
+        reached = [name for name in error.known if caller(request).reaches(name)]
+        return problem_response(request, UnknownCampaign(error.name, reached))
+
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         return problem_response(request, Invalid(explain(error.errors())))
@@ -42,17 +52,14 @@ def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:
         kind = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
-        detail = f"there is no {request.method} {request.url.path}; /docs lists the routes"
+        detail = f"there is no {request.method} {request.scope['path']}; /docs lists the routes"
         return _response(request, error.status_code, kind, detail, error.headers)
-
-    @app.exception_handler(Exception)
-    async def unexpected(request: Request, _: Exception) -> Response:
-        return _response(request, 500, "internal", "the server failed; its log has the cause")
 
 
 def _response(
     request: Request, status: int, kind: str, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
+    request.state.detail = detail[:500]  # For the log.
     body = ProblemBody(
         type=f"urn:nextpoint:{kind}",
         title=HTTPStatus(status).phrase,

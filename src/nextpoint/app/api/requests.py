@@ -9,7 +9,9 @@ from fastapi import APIRouter, Header, Path, Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 
+from nextpoint.app.api.roles import caller
 from nextpoint.app.campaign import limits
+from nextpoint.app.campaign.callers import OWNER
 from nextpoint.app.campaign.errors import Invalid, Malformed, TooLarge, unknown
 from nextpoint.app.service.backend import Backend
 
@@ -41,8 +43,12 @@ class _StrictRoute(APIRoute):
         return handle_strictly
 
 
+def strict_router(prefix: str, tag: str) -> APIRouter:
+    return APIRouter(prefix=prefix, tags=[tag], route_class=_StrictRoute)
+
+
 def campaign_router(tag: str) -> APIRouter:
-    return APIRouter(prefix="/campaigns", tags=[tag], route_class=_StrictRoute)
+    return strict_router("/campaigns", tag)
 
 
 def backend(request: Request) -> Backend:
@@ -55,10 +61,15 @@ def bare(key: str | None) -> str | None:
 
 
 def who(request: Request) -> str:
-    """For the audit log: the name that the caller gives, and the address that it calls from."""
+    """For the audit log: the name that the caller gives, its address, and a named token."""
     given = unquote(request.headers.get("nextpoint-user", ""))[: limits.NAME_LENGTH]
-    name = "".join(filter(str.isprintable, given)).strip() or "owner"
-    return f"{name}@{request.client.host}" if request.client else name
+    name = "".join(filter(str.isprintable, given)).strip() or caller(request).name
+    person = f"{name}@{request.client.host}" if request.client else name
+    return f"{person} via {token}" if (token := named_token(request)) else person
+
+
+def named_token(request: Request) -> str | None:
+    return None if caller(request) is OWNER else caller(request).name
 
 
 def media_type(request: Request) -> str:

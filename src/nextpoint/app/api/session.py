@@ -1,33 +1,46 @@
-"""Routes that give a browser its cookie, and take it away."""
+"""Routes that give a browser its cookie, say whose it is, and take it away."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
-from nextpoint.app.api.access import Access
+from nextpoint.app.api.access import Access, bearer, cookie_name
+from nextpoint.app.api.requests import strict_router
+from nextpoint.app.api.roles import caller, needs
+from nextpoint.app.api.tokens import TokenBody
+from nextpoint.app.service.tokens import session_of
 
-router = APIRouter(prefix="/session", tags=["dashboard"])
+router = strict_router("/session", "dashboard")
 
 _COOKIE_SECONDS = 30 * 86_400
 
 
 @router.post("", status_code=204)
+@needs("viewer", checks_campaigns=True)
 async def sign_in(request: Request, response: Response) -> None:
     """Set a cookie that stands in for the token, on the server's own pages only."""
     access: Access = request.app.state.access
-    if access.token is None:
+    if access.token is None or (token := bearer(request.headers)) is None:
         return
-    if problem := access.objection_to_host(request.headers):
-        raise problem
+    access.check_host(request.headers)
     response.set_cookie(
-        access.cookie_name,
-        access.cookie_value,
+        cookie_name(request.headers),
+        session_of(token),
         max_age=_COOKIE_SECONDS,
-        secure=request.url.scheme == "https",
+        path=None,  # The browser then keeps it to the folder that a proxy serves this under.
+        secure=request.headers.get("origin", request.url.scheme).startswith("https"),
         httponly=True,
         samesite="strict",
     )
 
 
+@router.get("")
+@needs("viewer", checks_campaigns=True)
+async def get_session(request: Request) -> TokenBody:
+    """Show the name, the role and the campaigns of the token that calls."""
+    return TokenBody.of(caller(request))
+
+
 @router.delete("", status_code=204)
+@needs("viewer", checks_campaigns=True)
 async def sign_out(request: Request, response: Response) -> None:
     """Remove this browser's cookie."""
-    response.delete_cookie(request.app.state.access.cookie_name)
+    response.delete_cookie(cookie_name(request.headers), path=None)

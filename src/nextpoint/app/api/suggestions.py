@@ -22,6 +22,7 @@ from nextpoint.app.api.requests import (
     parse_json,
     who,
 )
+from nextpoint.app.api.roles import needs
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.parameters import Point
 from nextpoint.app.campaign.records import State, Status
@@ -117,6 +118,7 @@ def desk(request: Request) -> suggesting.Desk:
 @router.get(
     "/{name}/next", response_model=OfferBody, responses={200: {"content": _TEXT}} | _NO_TEXT
 )
+@needs("instrument")
 async def get_next(
     request: Request,
     name: Name,
@@ -144,6 +146,7 @@ async def get_next(
         **_NO_TEXT,
     },
 )
+@needs("instrument")
 async def make_suggestions(
     request: Request,
     name: Name,
@@ -170,6 +173,7 @@ async def list_suggestions(
 
 
 @router.delete("/{name}/suggestions/{suggestion_id}", status_code=204)
+@needs("instrument")
 async def release_suggestion(request: Request, name: Name, suggestion_id: RowId) -> None:
     """Give a suggestion back. A result for it is still accepted."""
     await steering.release(backend(request), name, suggestion_id, who(request))
@@ -183,6 +187,7 @@ async def reject_suggestion(request: Request, name: Name, suggestion_id: RowId) 
 
 
 @router.post("/{name}/queue", status_code=201, openapi_extra=takes(reference(QueueRequest)))
+@needs("instrument")
 async def queue_points(
     request: Request, name: Name, idempotency_key: IdempotencyKey = None
 ) -> Queued:

@@ -56,6 +56,10 @@ class TooMany(Problem):
     status, kind = 429, "too-many"
 
 
+class Internal(Problem):
+    status, kind = 500, "internal"
+
+
 class Unavailable(Problem):
     status, kind = 503, "unavailable"
 
