@@ -9,19 +9,35 @@ from scipy.spatial.distance import cdist, pdist
 
 from nextpoint.gp.acquisition.design import spread_subset
 from nextpoint.gp.acquisition.domain import Cube
-from nextpoint.gp.acquisition.variance import VarianceChooser
+from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.analysis.hyperparameters import describe
 from nextpoint.gp.analysis.validation import expected_error, score
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.inference.pool import Pool
 from nextpoint.gp.mapping import Mapping
 
 SQUARE = Mapping(Cube(2))
 
 
+@dataclass
+class VarianceChooser:
+    pool: Pool
+
+    def update(self, data, pending):
+        self.pool.posterior.update(data, pending)
+        self.pool.follow()
+
+    def anticipate(self, rng):
+        pass
+
+    def candidates(self, rng):
+        return Scored(self.pool.points, np.log(self.pool.variance + 1e-300))
+
+
 class ByVariance(Mapping):
     def chooser(self, fit, data, rng):
-        return VarianceChooser.over(self.domain, fit, data, rng)
+        return VarianceChooser(Pool(Posterior(fit.model, data), self.domain.sample(4096, rng)))
 
     def predictor(self, fit, data):
         return Posterior(fit.model, data)

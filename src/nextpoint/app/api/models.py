@@ -131,7 +131,7 @@ class BestMeasurement(Answer):
     outputs: dict[str, float | None]
     """As measured."""
     predicted: dict[str, Estimate]
-    """What the model makes of the optimised output there."""
+    """What the model makes of the optimised and the limited outputs there."""
 
 
 class BestBody(Answer):
@@ -198,10 +198,13 @@ async def get_best(request: Request, name: Name) -> Response:
     best = await models.best(backend(request), name)
     if isinstance(best, str):
         return BestBody(best=[], reason=best).sent()
-    entry = BestMeasurement(
-        measurement=best.measurement.id,
-        parameters=best.measurement.parameters,
-        outputs=best.measurement.outputs,
-        predicted={best.output: Estimate.of(best)},
-    )
-    return BestBody(best=[entry], reason=None).sent()
+    entries = [
+        BestMeasurement(
+            measurement=row.id,
+            parameters=row.parameters,
+            outputs=row.outputs,
+            predicted={name: Estimate(mean=m, std=s) for name, (m, s) in predicted.items()},
+        )
+        for row, predicted in best
+    ]
+    return BestBody(best=entries, reason=None).sent()

@@ -1,36 +1,79 @@
 """What a campaign measures."""
 
-from typing import Literal, Self
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import model_validator
 
 from nextpoint.app.campaign.errors import Invalid, quoted
 from nextpoint.app.campaign.knowledge import OutputKnowledge
+from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.reductions import Clusters, Reduction
-from nextpoint.app.campaign.schema import Label
+from nextpoint.app.campaign.schema import Finite, Label, Strict
+
+SOUGHT_GOALS = '"maximize", "minimize" or "target"'
+
+Values = TypeVar("Values", float, Array)
+
+
+class Requirement(Strict):
+    """A limit that good points must meet."""
+
+    min: Finite | None = None
+    max: Finite | None = None
+
+    @model_validator(mode="after")
+    def _check_ends(self) -> Self:
+        if self.min is None and self.max is None:
+            raise Invalid('needs "min", "max" or both')
+        if self.ends[0] >= self.ends[1]:
+            raise Invalid('"min" must be below "max"; to get one value, use the goal "target"')
+        return self
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        low = -math.inf if self.min is None else self.min
+        return low, math.inf if self.max is None else self.max
+
+    def admits(self, values: Values) -> Any:
+        """Say whether a value meets it, or which of several do. NaN does not."""
+        return (values >= self.ends[0]) & (values <= self.ends[1])
 
 
 class Output(OutputKnowledge):
     """Something that is measured."""
 
-    unsupported = frozenset({"value", "require"})
-
     name: Label
-    goal: Literal["map", "maximize", "minimize", "none"] = "map"
-    """`map` learns it everywhere; `none` only records and models it."""
+    goal: Literal["map", "maximize", "minimize", "target", "level", "none"] = "map"
+    """`map` learns it everywhere, `target` gets close to `value`, `level` traces the contour at
+    `value`, and `none` only records and models it."""
+    value: Finite | None = None
+    """For the goals `target` and `level`."""
+    require: Requirement | None = None
     unit: Label | None = None
     reduce: Reduction | None = None
     """How the server computes it from an array."""
 
     @model_validator(mode="after")
     def _check_goal(self) -> Self:
-        if self.is_label and self.is_optimised:
+        if self.is_label and (self.goal not in ("map", "none") or self.require):
             raise Invalid(f'the clusters of {quoted(self.name)} have no order; use the goal "map"')
+        if self.goal in ("target", "level") and self.value is None:
+            raise Invalid(f'the goal {quoted(self.goal)} needs a "value"')
+        if self.goal not in ("target", "level") and self.value is not None:
+            raise Invalid('"value" is for the goals "target" and "level"')
+        if self.goal == "level" and self.require and not self.require.admits(self.value or 0.0):
+            raise Invalid('the contour at "value" lies outside what "require" allows')
         return self
 
     @property
     def is_optimised(self) -> bool:
-        return self.goal in ("maximize", "minimize")
+        return self.goal in ("maximize", "minimize", "target")
+
+    @property
+    def is_mapped(self) -> bool:
+        return self.goal in ("map", "level")
 
     @property
     def is_label(self) -> bool:
@@ -39,5 +82,15 @@ class Output(OutputKnowledge):
 
     @property
     def sign(self) -> float:
-        """Its values times this are better the larger they are."""
+        """Models see its values times this, so that they only ever maximise."""
         return -1.0 if self.goal == "minimize" else 1.0
+
+    def merit(self, values: Values) -> Values:
+        """More is better, if it is optimised."""
+        return self.sign * values if self.value is None else -abs(values - self.value)
+
+
+def are_met(outputs: Sequence[Output], values: Mapping[str, float | None]) -> bool:
+    """Say whether a measurement meets every requirement. One that lacks a value does not."""
+    limited = ((each.require, values.get(each.name)) for each in outputs if each.require)
+    return all(value is not None and limit.admits(value) for limit, value in limited)

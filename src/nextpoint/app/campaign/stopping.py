@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nextpoint.app.campaign.errors import Invalid
-from nextpoint.app.campaign.outputs import Output
+from nextpoint.app.campaign.outputs import SOUGHT_GOALS, Output
 from nextpoint.app.campaign.progress import Progress
 from nextpoint.app.campaign.schema import Count, Finite, Positive, Strict, Time
 
@@ -29,7 +29,8 @@ class Stop(Strict):
     """This much instrument time: measuring and moving."""
     deadline: Time | None = None
     value: Finite | None = None
-    """A measurement of the optimised output that is at least this good."""
+    """A measurement of the optimised output that is at least this good, and meets every
+    `require`. For a target, it is at least as close to that as this value is."""
     error: Positive | None = None
     """An `estimated_nrmse` this low for every mapped output, after two trainings in a row."""
     patience: Count | None = None
@@ -41,10 +42,10 @@ class Stop(Strict):
 
     def check_against(self, outputs: Sequence[Output]) -> None:
         goals = {output.goal for output in outputs}
-        if self.value is not None and not goals & {"maximize", "minimize"}:
-            raise Invalid('stop.value needs an output with the goal "maximize" or "minimize"')
-        if self.error is not None and "map" not in goals:
-            raise Invalid('stop.error needs an output with the goal "map"')
+        if self.value is not None and not any(output.is_optimised for output in outputs):
+            raise Invalid(f"stop.value needs an output with the goal {SOUGHT_GOALS}")
+        if self.error is not None and not any(output.is_mapped for output in outputs):
+            raise Invalid('stop.error needs an output with the goal "map" or "level"')
         if self.patience is not None and goals == {"none"}:
             raise Invalid("stop.patience needs an output with a goal")
 
@@ -62,11 +63,11 @@ class Stop(Strict):
         if not (self.follows_the_best or self.error):
             return
         sought = [output for output in outputs if output.is_optimised]
-        mapped = [output.name for output in outputs if output.goal == "map"]
+        mapped = [output.name for output in outputs if output.is_mapped]
         # One that is constant or blank has no estimate, and must not hold up the others.
         estimates = [progress.estimates[name] for name in mapped if name in progress.estimates]
         best = progress.best
-        if self.value is not None and best is not None and best >= sought[0].sign * self.value:
+        if self.value is not None and best is not None and best >= sought[0].merit(self.value):
             yield Ending("value", f"{sought[0].name} reached the value {self.value:g}")
         if mapped and min((each.size for each in estimates), default=0) < _FEWEST_FOR_AN_ESTIMATE:
             return

@@ -1,44 +1,90 @@
-"""The answer to which measurement is best."""
+"""The answer to which measurements are best."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from nextpoint.app.campaign.parameters import Mask
-from nextpoint.app.planning.answering import Rest, Source, answer
+from nextpoint.app.campaign.parameters import Array, Mask
+from nextpoint.app.planning.answering import Rest, answer
 from nextpoint.app.planning.messages import Best
 from nextpoint.app.planning.planner import Planner
 from nextpoint.app.planning.pools import Pools
 from nextpoint.app.planning.snapshot import Snapshot
-from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.acquisition.context import Context
+from nextpoint.gp.optimisation.merits import merits
+
+# A row or a measurement's id, with the predicted mean and std of each output that made it best.
+Winner = tuple[int, dict[str, tuple[float, float]]]
 
 
 @answer.register
 def _best(question: Best, planner: Planner, pools: Pools) -> Rest:
-    sought = [each.name for each in planner.definition.outputs if each.is_optimised]
-    if not sought:
-        return lambda: None
-    learner = Source.of(planner, *sought).learner
-    rows = planner.observations.rows(learner.recipe)
-    is_legal = planner.observations.are_legal(rows)
-    if not is_legal.any():
-        return lambda: None
-    model, values = learner.current(), learner.data.values
+    learner = next((each for each in planner.learners if each.recipe.is_search), None)
+    if learner is None:
+        return list
+    recipe, data = learner.recipe, learner.data
+    rows = planner.observations.rows(recipe)
+    is_eligible = planner.observations.are_legal(rows)
+    readings = [
+        output.sign * data.values.reshape(len(rows), -1)[:, column]
+        for column, output in enumerate(recipe.outputs if len(rows) else ())
+    ]
+    for output, values in zip(recipe.outputs, readings, strict=False):
+        is_eligible &= output.require.admits(values) if output.require else True
+        is_eligible &= ~np.isnan(values) | (not output.is_optimised)
+    if not is_eligible.any():
+        return list
+    model = learner.current()
+    context = Context(planner.encoding.is_observed, planner.context)
 
-    def rest() -> tuple[int, float, float] | None:
+    def rest() -> list[Winner]:
         snapshot = model()
         modelled = snapshot.trained.rows(len(rows))
-        if not is_legal[modelled].any():  # The subset has none of them: go by the readings.
-            return int(rows[np.argmax(np.where(is_legal, values, -np.inf))]) + 1, np.nan, np.nan
-        row, mean, std = pools.foreground.run(_judged, snapshot, is_legal[modelled])
-        return int(rows[modelled][row]) + 1, mean, std
+        if not is_eligible[modelled].any():  # The subset has none of them: go by the readings.
+            return [(int(rows[row]) + 1, {}) for row in _winners(snapshot, readings, is_eligible)]
+        found = pools.foreground.run(_judged, snapshot, is_eligible[modelled], context)
+        return [(int(rows[modelled][row]) + 1, predicted) for row, predicted in found]
 
     return rest
 
 
-def _judged(snapshot: Snapshot, is_eligible: Mask) -> tuple[int, float, float]:
-    """Return the eligible row that the model judges best, and its prediction."""
-    strategy, context = snapshot.recipe.strategy, snapshot.recipe.context
-    assert isinstance(strategy, Maximising)
-    data = context.restated(snapshot.belief) if context else snapshot.data
-    row = int(np.argmax(np.where(is_eligible, strategy.merits(snapshot.fit, data), -np.inf)))
-    prediction = snapshot.predict(snapshot.data.points[row, None])
-    return row, prediction.mean.item(), prediction.std.item()
+def _judged(snapshot: Snapshot, is_eligible: Mask, context: Context) -> list[Winner]:
+    """Return the eligible rows that the model judges best.
+
+    A reading can also meet a limit by luck, so those that the model agrees with come first.
+    """
+    judged = [e for e in snapshot.columns() if e.output.is_optimised or e.output.require]
+    values = [np.empty(0)] * len(snapshot.recipe.outputs)
+    is_trusted = is_eligible.copy()
+    for each in judged:
+        if each.output.require:
+            is_trusted &= each.output.require.admits(_believed(each, None))
+        if each.output.is_optimised:
+            values[each.column] = _believed(each, context if context.is_observed.any() else None)
+    rows = _winners(snapshot, values, is_trusted if is_trusted.any() else is_eligible)
+    predictions = {each.output.name: each.predict(snapshot.data.points[rows]) for each in judged}
+    return [
+        (
+            row,
+            {name: (float(p.mean[index]), float(p.std[index])) for name, p in predictions.items()},
+        )
+        for index, row in enumerate(rows)
+    ]
+
+
+def _winners(snapshot: Snapshot, values: list[Array], is_eligible: Mask) -> list[int]:
+    """Return the best rows, given each column's values in the user's units."""
+    pairs = zip(snapshot.recipe.outputs, values, strict=True)
+    (scores,) = (output.merit(column) for output, column in pairs if output.is_optimised)
+    return [int(np.argmax(np.where(is_eligible, scores, -np.inf)))]
+
+
+def _believed(snapshot: Snapshot, context: Context | None) -> Array:
+    """Return an output's value in each row with the luck taken out, or NaN where it has none."""
+    fit, data = snapshot.fit, snapshot.data.column(snapshot.column)
+    if snapshot.data.is_table:  # Its belief may also rest on other columns.
+        fit = replace(fit, model=snapshot.belief.model)
+    values = np.full(len(snapshot.data), np.nan)
+    own = merits(fit, context.restated(snapshot.belief) if context else data)
+    values[snapshot.data.has(snapshot.column)] = snapshot.output.sign * own
+    return values

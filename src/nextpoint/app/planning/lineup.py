@@ -6,6 +6,7 @@ from nextpoint.app.planning.coupling import coupled
 from nextpoint.app.planning.encoding import Encoding
 from nextpoint.app.planning.knowledge import knowledge_of
 from nextpoint.app.planning.recipe import Recipe
+from nextpoint.app.planning.searches import composed, start_of
 from nextpoint.gp.acquisition.context import Context
 from nextpoint.gp.acquisition.strategy import Strategy
 from nextpoint.gp.mapping import Mapping
@@ -13,10 +14,12 @@ from nextpoint.gp.optimisation import Maximising
 from nextpoint.gp.spectra.boundaries import Boundaries
 
 
-def lineup(encoding: Encoding, context: Array, seed: int) -> list[Recipe]:
+def lineup(
+    encoding: Encoding, context: Array, seed: int, *, has_failures: bool = False
+) -> list[Recipe]:
     """The first recipe that holds an output answers for it."""
     alone = [_alone(encoding, output, context, seed) for output in encoding.definition.outputs]
-    return coupled(encoding, alone)
+    return composed(encoding, context, coupled(encoding, alone), has_failures)
 
 
 def _alone(encoding: Encoding, output: Output, context: Array, seed: int) -> Recipe:
@@ -25,13 +28,11 @@ def _alone(encoding: Encoding, output: Output, context: Array, seed: int) -> Rec
     strategy: Strategy = Mapping(domain, knowledge)
     if output.is_label:
         strategy = Boundaries(domain, knowledge.profiles or Boundaries.profiles)
-    if output.is_optimised:
-        start = definition.legal_start
-        place = encoding.place_points([start])[0] + context if start else None
-        strategy = Maximising(domain, knowledge, place)
+    # What only limits a search is modelled as the search's own output is, and as eagerly.
+    is_limit = output.require and output.goal == "none"
+    if output.is_optimised or (is_limit and any(o.is_optimised for o in definition.outputs)):
+        strategy = Maximising(domain, knowledge, start_of(encoding, context))
     is_compared = output.is_optimised and definition.observed
     common = Context(encoding.is_observed, context) if is_compared else None
-    acquisition = definition.strategy.acquisition
-    aim = f"{output.goal if acquisition == 'auto' else acquisition} {output.name}"
-    chosen = None if output.goal == "none" else aim
-    return Recipe((output,), domain, strategy, seed, chosen, common, acquisition=acquisition)
+    aim = None if output.goal == "none" else f"{output.goal} {output.name}"
+    return Recipe((output,), domain, strategy, seed, aim, common)

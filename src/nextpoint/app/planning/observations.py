@@ -38,6 +38,7 @@ class Observations:
             "is_modelled": np.empty(0, dtype=bool),
             "is_visit": np.empty(0, dtype=bool),
             "is_miss": np.empty(0, dtype=bool),
+            "is_failure": np.empty(0, dtype=bool),  # One that there is something to learn from.
         }
 
     def __len__(self) -> int:
@@ -59,14 +60,14 @@ class Observations:
         """The rows of a recipe's data."""
         is_taken = ~self._are_blank(self._outputs(recipe))
         if recipe.learns_failures:
-            is_taken |= self._are_blank(slice(None))
+            is_taken |= self["is_failure"]
         return np.flatnonzero(self["is_modelled"] & is_taken)
 
     def data(self, recipe: Recipe) -> Data:
         rows, outputs = self.rows(recipe), self._outputs(recipe)
         values, stds = (self[name].take(rows, axis=0)[:, outputs] for name in ("values", "stds"))
         if recipe.learns_failures:
-            values = np.column_stack([values, ~self._are_blank(slice(None))[rows]])
+            values = np.column_stack([values, ~self["is_failure"][rows]])
             stds = np.column_stack([stds, np.full(len(rows), np.nan)])
         table = Data(self["columns"].take(rows, axis=0), values, stds, self["seconds"][rows])
         return (
@@ -85,9 +86,14 @@ class Observations:
         pace = np.median(np.diff(latest, axis=0), axis=0) if len(latest) > 1 else 0.0
         return (latest[-1] + pace * self._encoding.is_clock) * self._encoding.is_observed
 
-    def fruitless(self, recipe: Recipe) -> Array:
+    def has_failures(self) -> bool:
+        return bool(self["is_failure"].any())
+
+    def fruitless(self, recipe: Recipe, *, with_failures: bool = True) -> Array:
         """The points that were tried and taught nothing about a recipe's outputs there."""
         is_blank = self._are_blank(self._outputs(recipe)) | self["is_miss"]
+        if not with_failures:
+            is_blank &= ~self["is_failure"]
         return self["places"].compress(self["is_visit"] & is_blank, axis=0)
 
     def are_legal(self, rows: Indices) -> Mask:
@@ -99,7 +105,7 @@ class Observations:
     def _outputs(self, recipe: Recipe) -> list[int]:
         return list(map(self._definition.output_names.index, recipe.names))
 
-    def _are_blank(self, outputs: list[int] | slice) -> Mask:
+    def _are_blank(self, outputs: list[int]) -> Mask:
         return np.isnan(self["values"][:, outputs]).all(axis=1)
 
     def _as_arrays(self, rows: list[Measurement]) -> dict[str, NDArray[Any]]:
@@ -129,4 +135,5 @@ class Observations:
             # What lies beyond narrowed bounds does not stand for a point on them.
             "is_visit": counts & definition.space.axes.within(intended, slack=2 * CLOSE),
             "is_miss": ~(is_modelled & is_near),
+            "is_failure": is_modelled & np.array([row.failed for row in rows]),
         }

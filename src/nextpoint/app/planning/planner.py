@@ -15,6 +15,7 @@ from nextpoint.app.planning.lineup import lineup
 from nextpoint.app.planning.observations import Observations
 from nextpoint.app.planning.recipe import Recipe
 from nextpoint.app.planning.routing import Router
+from nextpoint.app.planning.searches import start_of
 from nextpoint.app.planning.twins import with_twins
 from nextpoint.gp.acquisition.design import space_filling
 from nextpoint.gp.acquisition.strategy import Scored
@@ -25,8 +26,6 @@ _START_CANDIDATES = 1024
 _LAST_RESORT_CANDIDATES = 2**15
 # The latest points that taught nothing count as pending, so the model stops wanting them.
 _FRUITLESS_AS_PENDING = 64
-# Planning follows an observed parameter once it has drifted by this share of its range.
-_DRIFT = 0.05
 
 
 class Scores(NamedTuple):
@@ -43,6 +42,7 @@ class Planner:
     Attributes:
         pending: The places that are being measured.
         barred: Those that were rejected.
+        context: The observed parameters that it plans for.
         changes: How often its measurements have changed.
     """
 
@@ -54,10 +54,8 @@ class Planner:
         self.router = Router(self.encoding)
         self.pending = self.barred = self.encoding.place_points([])
         self._seed, self._surroundings = seed, surroundings
-        self._context = self.observations.context()
-        recipes = lineup(self.encoding, self._context, seed)
-        self.learners = list(map(self._learner, recipes))
-        self._turns = _turns(definition, recipes)
+        self.context = self.observations.context()
+        self._line_up()
 
     def apply(self, rows: list[Measurement]) -> None:
         if not rows:
@@ -65,8 +63,7 @@ class Planner:
         is_rewrite = min(row.id for row in rows) <= len(self.observations)
         self.observations.apply(rows)
         self.changes += 1
-        if self.definition.observed:
-            self._follow(self.observations.context())
+        self._follow()
         for index, learner in enumerate(self.learners):
             data = self.observations.data(learner.recipe)
             if is_rewrite and not learner.is_continued_by(data):
@@ -125,12 +122,27 @@ class Planner:
     def _learner(self, recipe: Recipe) -> Learner:
         return Learner(recipe, self.observations.data(recipe), self._surroundings)
 
-    def _follow(self, context: Array) -> None:
-        if np.abs(context - self._context).max() > _DRIFT:
-            self._context = context
-            recipes = lineup(self.encoding, context, self._seed)
-            for learner, recipe in zip(self.learners, recipes, strict=True):
+    def _follow(self) -> None:
+        """Keep up with the observed parameters, and with whether anything has failed."""
+        has_failures = self.observations.has_failures()
+        context = self.observations.context() if self.definition.observed else self.context
+        has_moved = self.encoding.has_moved(self.context, context)
+        self.context = context if has_moved else self.context
+        if has_failures != self._has_failures and self.definition.strategy.failures == "learn":
+            self.close()
+            self._line_up()
+        elif has_moved:
+            for learner, recipe in zip(self.learners, self._recipes(), strict=True):
                 learner.follow(recipe)
+
+    def _line_up(self) -> None:
+        self._has_failures = self.observations.has_failures()
+        recipes = self._recipes()
+        self.learners = list(map(self._learner, recipes))
+        self._turns = _turns(self.definition, recipes)
+
+    def _recipes(self) -> list[Recipe]:
+        return lineup(self.encoding, self.context, self._seed, has_failures=self._has_failures)
 
     def _evenly(self, places: Array) -> Scores:
         taken = np.concatenate([self.observations.visited(), self.pending, self.barred])
@@ -138,8 +150,10 @@ class Planner:
         return Scores(self.encoding.weighted(scored), "space-filling")
 
     def _blind_spots(self, learner: Learner) -> Array:
-        fruitless = np.concatenate([self.observations.fruitless(learner.recipe), self.barred])
-        return np.concatenate([self.pending, fruitless[-_FRUITLESS_AS_PENDING:]]) + self._context
+        recipe = learner.recipe
+        fruitless = self.observations.fruitless(recipe, with_failures=not recipe.learns_failures)
+        fruitless = np.concatenate([fruitless, self.barred])
+        return np.concatenate([self.pending, fruitless[-_FRUITLESS_AS_PENDING:]]) + self.context
 
     def _summary(self, learner: Learner) -> dict[str, Any]:
         trained = learner.choosing_with
@@ -155,11 +169,10 @@ class Planner:
     @cached_property
     def _start_candidates(self) -> Array:
         rng = np.random.default_rng(self._seed)
-        for strategy in (learner.recipe.strategy for learner in self.learners):
-            if isinstance(strategy, Maximising):
-                return (
-                    strategy.start_candidates(_START_CANDIDATES, rng) * ~self.encoding.is_observed
-                )
+        if any(output.is_optimised for output in self.definition.outputs):
+            start = start_of(self.encoding, self.context)
+            search = Maximising(self.encoding.domain(self.context), start=start)
+            return search.start_candidates(_START_CANDIDATES, rng) * ~self.encoding.is_observed
         return self.encoding.sample(_START_CANDIDATES, rng)
 
 

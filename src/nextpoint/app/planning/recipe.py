@@ -11,16 +11,16 @@ import numpy as np
 
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.planning.thinning import thinned
-from nextpoint.gp.acquisition.context import Context, InContext
+from nextpoint.gp.acquisition.context import Context, chooser_in
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Chooser, Strategy, TableStrategy
-from nextpoint.gp.acquisition.variance import VarianceChooser
 from nextpoint.gp.arrays import Indices
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import condition
 from nextpoint.gp.outliers import without_placeholders
 from nextpoint.gp.prediction import Predictor
+from nextpoint.gp.search.strategy import Search
 from nextpoint.gp.training.fitting import Fit
 
 
@@ -67,7 +67,6 @@ class Recipe:
     aim: str | None
     context: Context | None = None
     learns_failures: bool = False
-    acquisition: str = "auto"
 
     @property
     def names(self) -> list[str]:
@@ -75,6 +74,8 @@ class Recipe:
 
     @property
     def is_search(self) -> bool:
+        if isinstance(self.strategy, Search):  # A map may hold an optimised output for its limit.
+            return self.strategy.goals[0].is_sought
         return any(output.is_optimised for output in self.outputs)
 
     def prepared(self, data: Data) -> Data:
@@ -106,13 +107,7 @@ class Recipe:
     def chooser(self, trained: Trained, data: Data) -> Chooser:
         rng = np.random.default_rng([self.seed, len(data)])
         modelled = data[trained.rows(len(data))]
-        if self.acquisition == "variance":
-            return VarianceChooser.over(self.domain, trained.fit, modelled, rng)
-        if self.context is None:
-            return self.strategy.chooser(trained.fit, modelled, rng)
-        belief = condition(trained.fit.model, modelled)
-        inner = self.strategy.chooser(trained.fit, self.context.restated(belief), rng)
-        return InContext(self.context, belief, inner, len(modelled))
+        return chooser_in(self.context, self.strategy, trained.fit, modelled, rng)
 
     def beliefs(self, fit: Fit, data: Data) -> Sequence[Belief]:
         if data.is_table:

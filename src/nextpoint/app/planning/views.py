@@ -18,12 +18,14 @@ from nextpoint.app.planning.snapshot import Snapshot
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Indices
-from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.search.strategy import Search, all_over
 
 
 @answer.register
 def _view(question: Slice | Validate, planner: Planner, pools: Pools) -> Rest:
     source, pool = Source.of(planner, question.output), pools.foreground
+    if isinstance(question, Slice) and question.layer == "acquisition":
+        source = _chooser_for(planner, question.output) or source
     if not source.has_data:
         return lambda: None
     learner = source.learner
@@ -34,6 +36,15 @@ def _view(question: Slice | Validate, planner: Planner, pools: Pools) -> Rest:
     if question.layer == "acquisition" and not _is_choosing(learner):
         return lambda: None
     return lambda: pool.run(_sliced, model(), planner.encoding, question)
+
+
+def _chooser_for(planner: Planner, name: str) -> Source | None:
+    """The learner whose goal an output is. Another may hold it first, for its limit."""
+    for learner in planner.learners:
+        strategy, names = learner.recipe.strategy, learner.recipe.names
+        if isinstance(strategy, Search) and name in (names[g.column] for g in strategy.goals):
+            return Source(learner, names.index(name))
+    return None
 
 
 def _is_choosing(learner: Learner) -> bool:
@@ -73,11 +84,7 @@ def _acquisition(snapshot: Snapshot, encoding: Encoding, points: Array) -> Array
     """Have the campaign's own kind of chooser score these points, as shares of the best."""
     recipe, rng = snapshot.recipe, np.random.default_rng(0)
     grid = _Grid(points, recipe.domain, recipe.domain.axes, recipe.domain.ordered)
-    strategy: Any = recipe.strategy
-    strategy = replace(strategy, domain=grid)
-    if isinstance(strategy, Maximising):
-        strategy = replace(strategy, start=None)  # It would score only what is near the start.
-    on_grid = replace(recipe, domain=grid, strategy=strategy)
+    on_grid = replace(recipe, domain=grid, strategy=all_over(recipe.strategy, grid))
     scored = on_grid.chooser(snapshot.trained._replace(subset=None), snapshot.data).candidates(rng)
     log_gains = scored.log_gains[KDTree(scored.points).query(points)[1]]
     if not encoding.definition.repeats and encoding.definition.controls.is_finite.all():

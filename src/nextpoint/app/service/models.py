@@ -8,6 +8,7 @@ from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.definition import Definition, checked_points
 from nextpoint.app.campaign.errors import Conflict, Invalid, TooLarge, quoted, unknown
 from nextpoint.app.campaign.inquiries import Extras, Predict
+from nextpoint.app.campaign.outputs import SOUGHT_GOALS
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.records import Campaign, Measurement
 from nextpoint.app.planning import messages
@@ -21,10 +22,10 @@ _FARTHEST = 1e9
 
 
 class Best(NamedTuple):
+    """With the predicted mean and std of each output that is optimised or limited."""
+
     measurement: Measurement
-    output: str
-    mean: float
-    std: float
+    predicted: dict[str, tuple[float, float]]
 
 
 async def predict(
@@ -90,17 +91,19 @@ async def start_training(backend: Backend, name: str) -> None:
     backend.prepare(name, force=True)
 
 
-async def best(backend: Backend, name: str) -> Best | str:
-    """Return the best measurement, or the reason that there is none."""
+async def best(backend: Backend, name: str) -> list[Best] | str:
+    """Return the best measurements, or the reason that there is none."""
     campaign, found = await backend.ask(name, lambda _: messages.Best())
-    sought = [output.name for output in campaign.definition.outputs if output.is_optimised]
+    outputs = campaign.definition.outputs
+    sought = [output.name for output in outputs if output.is_optimised]
     if not sought:
-        return 'no output has the goal "maximize" or "minimize"'
-    if found is None:
-        return f"no measurement of {quoted(sought[0])} lies within the bounds and constraints"
-    measurement_id, mean, std = found
+        return f"no output has the goal {SOUGHT_GOALS}"
+    if not found:
+        return f"no measurement of {quoted(sought[0])} lies within the bounds and constraints" + (
+            ", and meets every requirement" * any(output.require for output in outputs)
+        )
     latest = await campaigns.get(backend, name)
-    return Best(await measurements.get(backend, latest, measurement_id), sought[0], mean, std)
+    return [Best(await measurements.get(backend, latest, key), each) for key, each in found]
 
 
 def warnings(campaign: Campaign) -> list[str]:

@@ -26,7 +26,7 @@ async def predicted_map(backend: Backend, campaign: Campaign) -> PredictedMap | 
     definition = campaign.definition
     try:
         best = await models.best(backend, campaign.name)
-        centre = best.measurement.parameters if isinstance(best, models.Best) else {}
+        centre = {} if isinstance(best, str) else best[0].measurement.parameters
         ticks, held = await asyncio.to_thread(_layout, definition, centre)
         values = ticks | {name: [value] for name, value in held.items()}
         numbers, is_inside = await asyncio.to_thread(slices.grid, definition, values)

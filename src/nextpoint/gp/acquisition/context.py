@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextpoint.gp.acquisition.strategy import Chooser, Scored
+from nextpoint.gp.acquisition.strategy import Chooser, Guide, Scored
 from nextpoint.gp.arrays import Array, Mask
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.inference.methods import condition
+from nextpoint.gp.training.fitting import Fit
 
 
 @dataclass(frozen=True)
@@ -50,3 +52,13 @@ class InContext:
 
     def is_surprised(self) -> bool:
         return self.belief.is_surprised_since(self.fitted_rows)
+
+
+def chooser_in(
+    context: Context | None, guide: Guide, fit: Fit, data: Data, rng: np.random.Generator
+) -> Chooser:
+    """Return the chooser of one output, which compares measurements in a context if given one."""
+    if context is None:
+        return guide.chooser(fit, data, rng)
+    belief = condition(fit.model, data)
+    return InContext(context, belief, guide.chooser(fit, context.restated(belief), rng), len(data))

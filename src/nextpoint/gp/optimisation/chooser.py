@@ -73,7 +73,8 @@ class SearchChooser:
         believed = believed_values(posterior)
         leader = int(np.argmax(believed))
         if self._outward is not None:
-            domain = self._outward.now(posterior, believed)
+            points, lengths = posterior.data.points, lengths_of(posterior.model)
+            domain = self._outward.around(points, believed[: len(points)], lengths, len(believed))
             self._far = Pool(posterior, domain.sample(_FAR // 2, rng))
         near, self._anticipated = self._anticipated or self._near(believed, domain, rng), None
         near.follow()

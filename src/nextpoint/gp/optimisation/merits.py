@@ -18,14 +18,18 @@ _SLIGHT_NOISE, _PROOF = 0.01, 8.0
 
 
 def merits(fit: Fit, data: Data) -> Array:
-    """Return the model's belief of each value, or the values themselves if they have no noise."""
+    """Return the model's belief of each value, or the values themselves if they have no noise.
+
+    Both are in the data's units.
+    """
     posterior = Posterior(fit.model, data)
     believed = believed_values(posterior)
+    judged = fit.model.warp.inverse(believed)
     is_slight = np.isnan(data.stds).all() and NEGLIGIBLE_NOISE <= fit.model.noise < _SLIGHT_NOISE
     if not is_slight:
-        return data.values if is_repeatable(posterior) else believed
+        return data.values if is_repeatable(posterior) else judged
     best = data[np.argsort(-believed)[:_BEST_ROWS]]
-    return believed if _evidence_of_noise(fit, best) > _PROOF else data.values
+    return judged if _evidence_of_noise(fit, best) > _PROOF else data.values
 
 
 def _evidence_of_noise(fit: Fit, data: Data) -> float:

@@ -6,8 +6,6 @@ import numpy as np
 
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.arrays import Array
-from nextpoint.gp.inference.exact import Posterior
-from nextpoint.gp.optimisation.training import lengths_of
 from nextpoint.gp.optimisation.vicinity import Vicinity, step_sizes
 
 # In the unit cube.
@@ -30,16 +28,18 @@ class Outward:
     def first(self, rows: int) -> Vicinity:
         return Vicinity(self.domain, self.start[None], np.maximum(_FIRST_REACH, self.steps), rows)
 
-    def now(self, posterior: Posterior, believed: Array) -> Vicinity:
+    def around(self, points: Array, believed: Array, lengths: Array, rows: int) -> Vicinity:
         """Surround the best measurements, of those that are no worse than the start.
 
         The reach grows with the way that they have come from it, but stays within what the
         model can foresee.
+
+        Args:
+            rows: How many points are measured or pending.
         """
-        points, believed = posterior.data.points, believed[: len(posterior.data)]
         travelled = np.linalg.norm((points - self.start) * self.domain.ordered, axis=1)
         best = np.argsort(-believed, kind="stable")[:_CENTRES]
         good = best[believed[best] >= believed[np.argmin(travelled)]]
         reach = np.clip(0.6 * travelled[good].max(), _FIRST_REACH, _LONGEST_REACH)
-        reach = np.maximum(np.minimum(reach, 0.5 * lengths_of(posterior.model)), self.steps)
-        return Vicinity(self.domain, points[good], reach, len(posterior.factor) + 16)
+        reach = np.maximum(np.minimum(reach, 0.5 * lengths), self.steps)
+        return Vicinity(self.domain, points[good], reach, rows + 16)

@@ -1,0 +1,39 @@
+"""The acquisitions that a campaign can name. Each is a function in `nextpoint.gp.search.scores`."""
+
+from typing import NamedTuple
+
+_ANY = ("map", "maximize", "minimize", "target", "level")
+_SEARCH = ("maximize", "minimize")
+_VALUE = ("target", "level")
+
+
+class Acquisition(NamedTuple):
+    """Attributes:
+    score: Its module and function.
+    goals: Those that it can serve.
+    options: The fields of `strategy` that it takes as keyword arguments.
+    joint: Its Monte-Carlo form for batches, if it has one.
+    """
+
+    score: str
+    goals: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    joint: str | None = None
+
+
+# What is assumed of a site's own.
+SITE = Acquisition("", _ANY)
+
+ACQUISITIONS = {
+    "variance": Acquisition("uncertainty:variance", _ANY),
+    "integrated_variance": Acquisition("uncertainty:integrated_variance", _ANY),
+    "gradient": Acquisition("uncertainty:gradient", _ANY),
+    "level_set": Acquisition("contours:level_set", _VALUE),
+    "target_probability": Acquisition("contours:target_probability", _VALUE, ("tolerance",)),
+    "ei": Acquisition("improvement:expected", (*_SEARCH, "target"), joint="joint:improvement"),
+    "pi": Acquisition("improvement:probable", _SEARCH, joint="joint:probability"),
+    "ucb": Acquisition("bounds:confidence", _SEARCH, ("kappa",), "joint:confidence"),
+    "lcb": Acquisition("bounds:confidence", ("minimize",), ("kappa",), "joint:confidence"),
+    "maximum": Acquisition("bounds:mean", ("maximize",), joint="joint:regret"),
+    "minimum": Acquisition("bounds:mean", ("minimize",), joint="joint:regret"),
+}

@@ -1,0 +1,80 @@
+"""Recipes that need more than one output's own strategy: limits, failures or another method."""
+
+from itertools import accumulate
+
+from nextpoint.app.campaign.outputs import Output
+from nextpoint.app.campaign.parameters import Array
+from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.planning.methods import aim_of, method_for
+from nextpoint.app.planning.recipe import Recipe
+from nextpoint.gp.acquisition.context import Context
+from nextpoint.gp.search.aims import Goal, Limit
+from nextpoint.gp.search.members import Member
+from nextpoint.gp.search.strategy import Search
+
+
+def composed(
+    encoding: Encoding, context: Array, recipes: list[Recipe], has_failures: bool
+) -> list[Recipe]:
+    """Put a `Search` for each goal in the place of the recipes that cannot choose alone.
+
+    All optimised outputs make one goal. Recipes that choose nothing come last.
+    """
+    definition = encoding.definition
+    learns_failures = has_failures and definition.strategy.failures == "learn"
+    is_plain = not learns_failures and not any(output.require for output in definition.outputs)
+    sought = [output for output in definition.outputs if output.is_optimised]
+    goals = [[output] for output in definition.outputs if output.is_mapped] + [sought][
+        : len(sought)
+    ]
+    needy = [goal for goal in goals if not (is_plain and method_for(definition, goal).consults)]
+    if not needy:
+        return recipes
+    names = {output.name for goal in needy for output in goal}
+    taken = {name for each in recipes if names & set(each.names) for name in each.names}
+    searches = [
+        _search(encoding, context, goal, recipes, learns_failures)
+        for goal in goals
+        if goal[0].name in taken
+    ]
+    return searches + [each for each in recipes if each.names[0] not in taken]
+
+
+def start_of(encoding: Encoding, context: Array) -> Array | None:
+    start = encoding.definition.legal_start
+    return encoding.place_points([start])[0] + context if start else None
+
+
+def _search(
+    encoding: Encoding,
+    context: Array,
+    goal: list[Output],
+    recipes: list[Recipe],
+    learns_failures: bool,
+) -> Recipe:
+    definition, is_sought = encoding.definition, goal[0].is_optimised
+    needed = [*goal, *(output for output in definition.outputs if output.require)]
+    holders = [next(i for i, r in enumerate(recipes) if each.name in r.names) for each in needed]
+    held = [recipes[index] for index in dict.fromkeys(holders)]
+    outputs = tuple(output for each in held for output in each.outputs)
+    ends = accumulate(len(each.outputs) for each in held)
+    members = [
+        Member(each.strategy, tuple(range(end - len(each.outputs), end)))
+        for each, end in zip(held, ends, strict=True)
+    ]
+    search = Search(
+        held[0].domain,
+        tuple(members),
+        tuple(Goal(outputs.index(each), is_sought, each.value) for each in goal),
+        method_for(definition, goal),
+        tuple(
+            Limit(column, *sorted(each.sign * end for end in each.require.ends))
+            for column, each in enumerate(outputs)
+            if each.require
+        ),
+        learns_failures,
+        start_of(encoding, context) if is_sought else None,
+        Context(encoding.is_observed, context) if is_sought and definition.observed else None,
+    )
+    aim = aim_of(definition, goal)
+    return Recipe(outputs, search.domain, search, held[0].seed, aim, None, learns_failures)

@@ -1,0 +1,1 @@
+"""Choosing points by shared parts: a score, a weight, a cost, a batch rule and a search."""

@@ -1,0 +1,99 @@
+"""A strategy made of others, which model its columns, and of a method, which chooses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nextpoint.gp.acquisition.context import Context
+from nextpoint.gp.acquisition.domain import Domain
+from nextpoint.gp.arrays import Array
+from nextpoint.gp.data import Data
+from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.optimisation.outward import Outward
+from nextpoint.gp.prediction import Predictor
+from nextpoint.gp.search import failures
+from nextpoint.gp.search.aims import Goal, Limit
+from nextpoint.gp.search.chooser import MethodChooser
+from nextpoint.gp.search.members import Member, SearchFit
+from nextpoint.gp.search.method import Method
+from nextpoint.gp.training.fitting import Fit
+
+
+@dataclass(frozen=True)
+class Search:
+    """A `TableStrategy`, and also a `Strategy` if it has one column.
+
+    Attributes:
+        members: Their columns follow each other in order. The first holds the first goal.
+        learns_failures: A further column is 0 where a measurement failed, and 1 elsewhere.
+        start: A point known to be good, from which the search grows outward.
+        context: The conditions under which measurements are compared, if they vary.
+    """
+
+    domain: Domain
+    members: tuple[Member, ...]
+    goals: tuple[Goal, ...]
+    method: Method
+    limits: tuple[Limit, ...] = ()
+    learns_failures: bool = False
+    start: Array | None = None
+    context: Context | None = None
+
+    @property
+    def start_size(self) -> int:
+        return self.members[0].strategy.start_size
+
+    @property
+    def eager_until(self) -> int:
+        return self.members[0].strategy.eager_until
+
+    @cached_property
+    def outward(self) -> Outward | None:
+        return None if self.start is None else Outward.of(self.domain, self.start)
+
+    def fit(self, data: Data, previous: Fit | None, *, quick: bool = False) -> SearchFit:
+        earlier = previous if isinstance(previous, SearchFit) else None
+        fits = tuple(
+            member.fit(data, earlier.members[index] if earlier else None, quick)
+            for index, member in enumerate(self.members)
+        )
+        parts = tuple(part for member, fit in self._with(fits) for part in member.parts(fit))
+        first = {each.name: getattr(fits[0], each.name) for each in fields(Fit)}
+        classifier = None
+        if self.learns_failures:
+            last = earlier.classifier if earlier else None
+            classifier = failures.train(self.domain.axes, data, last, quick)
+        return SearchFit(**first | {"parts": parts}, members=fits, classifier=classifier)
+
+    def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> MethodChooser:
+        assert isinstance(fit, SearchFit)
+        return MethodChooser(self, fit, data, rng)
+
+    def beliefs(self, fit: Fit, data: Data) -> Sequence[Belief]:
+        assert isinstance(fit, SearchFit)
+        return [b for member, own in self._with(fit.members) for b in member.beliefs(own, data)]
+
+    def predictors(self, fit: Fit, data: Data) -> Sequence[Predictor]:
+        assert isinstance(fit, SearchFit)
+        return [p for member, own in self._with(fit.members) for p in member.predictors(own, data)]
+
+    def predictor(self, fit: Fit, data: Data) -> Predictor:
+        return self.predictors(fit, data)[0]
+
+    def _with(self, fits: Sequence[Fit]) -> "zip[tuple[Member, Fit]]":
+        return zip(self.members, fits, strict=True)
+
+
+def all_over(strategy: Any, domain: Domain) -> Any:
+    """Return any strategy for another domain, all of which it scores, wherever it started."""
+    changes: dict[str, Any] = {"domain": domain}
+    if isinstance(strategy, Maximising | Search):
+        changes["start"] = None
+    if isinstance(strategy, Search):
+        members = [replace(m, strategy=all_over(m.strategy, domain)) for m in strategy.members]
+        changes["members"] = tuple(members)
+    return replace(strategy, **changes)
