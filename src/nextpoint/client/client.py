@@ -8,6 +8,7 @@ from nextpoint.client.campaign import Campaign
 from nextpoint.client.connection import Connection
 from nextpoint.client.courier import Courier
 from nextpoint.client.shapes import CampaignInfo
+from nextpoint.client.tokens import Tokens
 
 
 class Client:
@@ -36,6 +37,7 @@ class Client:
         settings = url, token, user, retry_for, timeout
         self._courier = None if spool is None else Courier(spool, *settings)
         self._connection = self._courier or Connection(*settings)
+        self.tokens = Tokens(self._connection)
 
     def create(
         self,
