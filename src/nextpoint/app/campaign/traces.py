@@ -71,11 +71,20 @@ def unpacked(npy: bytes) -> NDArray[Any]:
     return np.lib.format.read_array(io.BytesIO(npy), allow_pickle=False)
 
 
+def _holds_text(sent: object) -> bool:
+    if not isinstance(sent, list):
+        return isinstance(sent, str)
+    kinds = set(map(type, sent))
+    return str in kinds or (list in kinds and any(map(_holds_text, sent)))
+
+
 def _numbers(sent: object) -> NDArray[Any]:
     wanted = "should be a list of numbers, or equally long lists of them"
+    if _holds_text(sent):  # numpy would make each number as wide as the longest text.
+        raise Invalid(wanted)
     try:
         array = np.asarray(sent)
-        if array.dtype == object and not any(isinstance(each, str) for each in array.flat):
+        if array.dtype == object:
             array = array.astype(float)  # null becomes NaN.
     except (ValueError, TypeError, OverflowError):
         raise Invalid(wanted) from None
