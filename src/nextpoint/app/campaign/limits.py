@@ -3,6 +3,7 @@
 BODY_BYTES = 64 * 2**20
 # A file of JSON Lines or NeXus, and the latter's content once it is unpacked.
 EXPORT_BYTES = 512 * 2**20
+JSON_CONTAINERS = 5_000_000
 TABLE_COLUMNS = 5000
 TABLE_CELLS = 10_000_000
 ROWS = 200_000
@@ -30,5 +31,16 @@ TOKEN_CAMPAIGNS = 100
 # Open event streams, for each token on each replica.
 LISTENERS = 256
 HEAD_BYTES = 2**20
+# A study's request, a sample in it, and its parameters, where each label counts as one.
+STUDY_BYTES = 2 * 2**20
+STUDY_SAMPLE = 20_000
+STUDY_COLUMNS = 250
+SOBOL_INPUTS = 32
+TARGET_SAMPLE = 5000
+# Background jobs: those running in a campaign and on a replica, and those that a campaign keeps.
+CAMPAIGN_JOBS = 3
+SERVER_JOBS = 8
+KEPT_JOBS = 50
+JOB_SECONDS = 3600
 # Not a refusal: past this many measurements, a model uses a subset of them.
 MODELLED_ROWS = 3000
