@@ -87,6 +87,11 @@ class Definition(Strict):
         """The controlled parameters, as in a suggestion."""
         return Axes([parameter for parameter in self.parameters if parameter.controlled])
 
+    @property
+    def can_recheck(self) -> bool:
+        """Whether a point may be measured again to settle a doubt."""
+        return bool(self.recheck_after) and (self.repeats or self.candidates is None)
+
     @cached_property
     def observed(self) -> list[str]:
         return [parameter.name for parameter in self.parameters if not parameter.controlled]
