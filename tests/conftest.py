@@ -9,6 +9,10 @@ from tests.support.api import Lab, connect, definition
 from tests.support.postgres import programs, running_postgres
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run the shared server on PostgreSQL")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def one_blas_thread():
     """Test processes and their servers share a few cores."""
@@ -17,8 +21,11 @@ def one_blas_thread():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    with running_server(tmp_path_factory.mktemp("data")) as running:
+def server(request, tmp_path_factory):
+    environment = {}
+    if request.config.getoption("--postgres"):
+        environment["NEXTPOINT_DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+    with running_server(tmp_path_factory.mktemp("data"), environment=environment) as running:
         yield running
 
 

@@ -61,6 +61,7 @@ class Progress:
         basis_rows, basis_exclusions: Those two counts when the bases were last learned.
         reducings: How many times all arrays have been reduced anew.
         told: The status that the events last gave.
+        troubles: A warning for each model that fails or hangs.
     """
 
     measuring: float = 0.0
@@ -80,6 +81,7 @@ class Progress:
     basis_exclusions: int = 0
     reducings: int = 0
     told: str = "running"
+    troubles: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # JSON gives tuples back as lists.

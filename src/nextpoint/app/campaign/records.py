@@ -170,3 +170,26 @@ class Event(NamedTuple):
     type: str
     who: str | None
     data: dict[str, Any]
+
+
+class StoredFit(NamedTuple):
+    """A trained model.
+
+    Attributes:
+        revision: The campaign's when its data was taken.
+        seen: The number of rows of that data.
+        basis: A fingerprint of those rows, the definition and the release.
+    """
+
+    revision: int
+    seen: int
+    basis: str
+    content: bytes
+
+
+class Lease(NamedTuple):
+    """The sole right to do one of a campaign's tasks, for as long as it is renewed."""
+
+    campaign_id: int
+    task: str
+    holder: str

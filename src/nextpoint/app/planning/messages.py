@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nextpoint.app.campaign.parameters import Array, Point, Value
-from nextpoint.app.campaign.records import Measurement
+from nextpoint.app.campaign.records import Lease, Measurement, StoredFit
 from nextpoint.app.campaign.traces import Trace
 
 HEADER = struct.Struct("!Q")
+# The worker sends None this often, to show that it lives.
+PULSE_SECONDS = 1.0
 
 
 def framed(message: object) -> bytes:
@@ -23,6 +25,7 @@ class Update(NamedTuple):
     Attributes:
         definition: Its text, or None if the planner has this version.
         since: The revision after which `rows` were added or changed.
+        troubles: The subjects of the campaign's warnings about its models.
     """
 
     campaign_id: int
@@ -32,6 +35,7 @@ class Update(NamedTuple):
     since: int
     revision: int
     rows: list[Measurement]
+    troubles: list[str]
 
 
 class Leg(NamedTuple):
@@ -88,12 +92,6 @@ class Prepare(NamedTuple):
     """Start any training that is due, or all of it now."""
 
     force: bool = False
-
-
-class Predict(NamedTuple):
-    """Answered by each output's mean, std and measurement_std, or None if it has no data."""
-
-    numbers: Array
 
 
 class PredictArray(NamedTuple):
@@ -166,6 +164,47 @@ class Assessed(NamedTuple):
     output: str
     size: int
     scores: dict[str, float]
+    seconds: float
+
+
+class Troubled(NamedTuple):
+    """Sent unasked when a model fails or hangs, and without a warning when that is over."""
+
+    campaign_id: int
+    version: int
+    subject: str
+    warning: str | None
+
+
+class Call(NamedTuple):
+    """The worker's request of one of the four below. The reply is None if the database fails."""
+
+    number: int
+    message: object
+
+
+class Take(NamedTuple):
+    """Answered by whether the lease was free."""
+
+    lease: Lease
+
+
+class Release(NamedTuple):
+    lease: Lease
+
+
+class Fetch(NamedTuple):
+    """Answered by a `StoredFit`, or None."""
+
+    campaign_id: int
+    key: str
+
+
+class Keep(NamedTuple):
+    """The lease's task is the key of the fit."""
+
+    lease: Lease
+    fit: StoredFit
 
 
 class Behind(Exception):

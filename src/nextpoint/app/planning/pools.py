@@ -4,26 +4,35 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from typing import ParamSpec, TypeVar
 
 import psutil
 from threadpoolctl import threadpool_limits
 
+from nextpoint.app import logs
+from nextpoint.app.planning import vigil
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 CORES = os.cpu_count() or 1
+# An overdue job may only be large, so it is ended only after this many times the patience.
+_GRACE = 60
+_LOOK_AGAIN_SECONDS = 0.1
 
 
 def settle_in(threads: int) -> None:
     """Set up a child process for numerical work."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Its parent ends it, in good order.
-    import_module("nextpoint.app.planning.snapshot")  # Limits reach only loaded libraries.
+    logs.log_directly()
+    import_module("nextpoint.app.planning.trainer")  # Limits reach only loaded libraries.
     threadpool_limits(threads)
 
 
@@ -41,62 +50,121 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-class Pool:
-    """A process pool that outlives the death of its processes."""
+class _Hand(ProcessPoolExecutor):
+    """One process with an executor of its own, so that its death breaks no other's job."""
 
-    def __init__(self, processes: int, niceness: int) -> None:
-        self._processes, self._niceness = processes, niceness
-        self._lock = threading.Lock()
-        self._turns = threading.Semaphore(processes)
-        self._is_closed = False
-        self._executor = self._start()
+    def __init__(self, niceness: int) -> None:
+        super().__init__(1, multiprocessing.get_context("spawn"), _start_process, (niceness,))
+        self.submit(int)  # Now, since its imports take about a second.
+        (self._process,) = self._processes.values()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self.shutdown(wait=False)
+
+
+class Hands:
+    """The processes of one priority, which all campaigns share. `turns` limits those at work."""
+
+    def __init__(self, size: int, niceness: int, ready: int = 1) -> None:
+        self.size, self.niceness, self.turns = size, niceness, threading.Semaphore(size)
+        self._idle = [_Hand(niceness) for _ in range(ready)]
+
+    def take(self) -> _Hand:
+        """The one that worked last comes first, since it may have a model cached."""
+        with suppress(IndexError):
+            return self._idle.pop()
+        return _Hand(self.niceness)
+
+    def give_back(self, hand: _Hand) -> None:
+        if len(self._idle) < self.size:
+            self._idle.append(hand)
+        else:
+            hand.kill()
+
+
+class Pool:
+    """One campaign's share of some processes.
+
+    A job that is overdue gives its turn to other campaigns, but still counts towards the share.
+    """
+
+    def __init__(self, hands: Hands, share: int) -> None:
+        self.is_retired = False
+        self._hands, self._share = hands, threading.Semaphore(share)
 
     def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Wait for a job that has no side effects. If its process dies, it runs once more."""
-        executor = self._executor
-        try:
-            return executor.submit(job, *args, **kwargs).result()
-        except BrokenProcessPool:
-            with self._lock:
-                if self._executor is executor and not self._is_closed:
-                    self._executor = self._start()
-            return self._executor.submit(job, *args, **kwargs).result()
+        return self.run_if(lambda: True, partial(job, *args, **kwargs))
 
-    def run_if(self, is_wanted: Callable[[], bool], job: Callable[[], T]) -> T:
-        """Wait for a free process, and give the job up if it ceases to be wanted meanwhile."""
-        while is_wanted():
-            if self._turns.acquire(timeout=0.1):
-                try:
-                    return self.run(job)
-                finally:
-                    self._turns.release()
-        raise CancelledError
+    def run_if(
+        self,
+        is_wanted: Callable[[], bool],
+        job: Callable[[], T],
+        on_overdue: Callable[[], object] = lambda: None,
+    ) -> T:
+        """As `run`, but a job that is no longer wanted is given up, if it waits or is overdue."""
 
-    def close(self) -> None:
-        """Refuse further jobs. Those that are running go on."""
-        with self._lock:
-            self._is_closed = True
-        self._executor.shutdown(wait=False, cancel_futures=True)
+        def is_worth_waiting(seconds: float) -> bool:
+            if seconds < vigil.PATIENCE:
+                return True
+            turn.close()
+            if self.is_retired or not is_wanted():
+                return False
+            on_overdue()
+            return seconds < _GRACE * vigil.PATIENCE
 
-    def _start(self) -> ProcessPoolExecutor:
-        context = multiprocessing.get_context("spawn")
-        executor = ProcessPoolExecutor(self._processes, context, _start_process, (self._niceness,))
-        executor.submit(int)  # Start one process now: its imports take about a second.
-        return executor
+        with _held(self._share, is_wanted), ExitStack() as turn:
+            turn.enter_context(_held(self._hands.turns, is_wanted))
+            with suppress(BrokenProcessPool):
+                return self._attempt(self._hands.take(), job, is_worth_waiting)
+            return self._attempt(_Hand(self._hands.niceness), job, is_worth_waiting)
+
+    def _attempt(self, hand: _Hand, job: Callable[[], T], goes_on: Callable[[float], bool]) -> T:
+        future, since = hand.submit(job), time.monotonic()
+        while not wait([future], _LOOK_AGAIN_SECONDS).done:
+            vigil.beat()
+            if not goes_on(seconds := time.monotonic() - since):
+                hand.kill()
+                raise TimeoutError(f"it was given up after {seconds:.0f} s")
+        if not isinstance(future.exception(), BrokenProcessPool):
+            self._hands.give_back(hand)
+        return future.result()
 
 
-class Pools:
+@contextmanager
+def _held(semaphore: threading.Semaphore, is_wanted: Callable[[], bool]) -> Iterator[None]:
+    while is_wanted():
+        vigil.beat()
+        if semaphore.acquire(timeout=_LOOK_AGAIN_SECONDS):
+            try:
+                yield
+            finally:
+                semaphore.release()
+            return
+    raise CancelledError
+
+
+class Workshop:
     """Training has processes of its own, so that nobody's request queues behind it."""
 
     def __init__(self) -> None:
-        self.background = Pool(min(max(1, CORES // 2), 4), niceness=19)
-        self.foreground = Pool(min(CORES + 1, 6), niceness=5)
+        self.background = Hands(min(max(1, CORES // 2), 4), niceness=19)
+        self.foreground = Hands(min(CORES + 1, 6), niceness=5)
+        self.studies = Hands(1, niceness=10, ready=0)  # It holds a study between its steps.
 
-    def close(self) -> None:
-        self.background.close()
-        self.foreground.close()
-        for process in multiprocessing.active_children():
-            process.kill()
+
+class Pools:
+    """Those of one version of a campaign. It always leaves others a process for their requests."""
+
+    def __init__(self, workshop: Workshop) -> None:
+        self.background = Pool(workshop.background, workshop.background.size)
+        self.foreground = Pool(workshop.foreground, workshop.foreground.size - 1)
+        self.studies = Pool(workshop.studies, 1)
+
+    def retire(self) -> None:
+        """End the jobs that are overdue, now or later."""
+        self.background.is_retired = self.foreground.is_retired = True
 
 
 def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:

@@ -12,10 +12,12 @@ from sqlalchemy import Connection
 from nextpoint.app.campaign.errors import NotFound, Problem, Unavailable
 from nextpoint.app.campaign.records import Campaign
 from nextpoint.app.planning.link import Known, WorkerLink
-from nextpoint.app.planning.messages import Assessed, Behind, Prepare, Question, Update
+from nextpoint.app.planning.messages import Behind, Prepare, Question, Update
 from nextpoint.app.service import journal
+from nextpoint.app.service.leasing import Leases
+from nextpoint.app.service.secretary import Secretary
 from nextpoint.app.service.signals import Signals
-from nextpoint.app.store import assessments, campaigns, events, measurements
+from nextpoint.app.store import campaigns, measurements
 from nextpoint.app.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,8 @@ WORKER_ATTEMPTS = 5
 class Backend:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.worker = WorkerLink(self._store_assessment)
+        self.leases = Leases(database)
+        self.worker = WorkerLink(Secretary(database, self.leases, self.start, self.announce))
         self._signals = Signals()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -36,6 +39,7 @@ class Backend:
         self.being_reduced: set[int] = set()
         if database.is_shared:
             self.start(self._signals.watch_others(database))
+            self.start(self.leases.keep_renewing())
 
     def next_change(self, name: str) -> asyncio.Event:
         """Return an event that is set when the campaign next changes."""
@@ -77,9 +81,8 @@ class Backend:
         rows = (
             measurements.changed_since(connection, campaign.id, since) if since < revision else []
         )
-        return Update(
-            campaign.id, campaign.seed, campaign.version, definition, since, revision, rows
-        )
+        about, troubles = (campaign.id, campaign.seed, campaign.version), campaign.progress.troubles
+        return Update(*about, definition, since, revision, rows, list(troubles))
 
     async def ask(
         self, name: str, question: Callable[[Campaign], Question]
@@ -120,24 +123,6 @@ class Backend:
             task.cancel()
         await self.worker.close()
         self.database.close()
-
-    def _store_assessment(self, assessed: Assessed) -> None:
-        campaign_id, version, output, size, scores = assessed
-
-        def store(connection: Connection) -> str:
-            campaign = campaigns.with_id(connection, campaign_id)
-            if campaign.version == version:
-                assessments.add(connection, campaign_id, output, size, scores)
-                data = {"output": output, "measurements": size, "scores": scores}
-                events.add(connection, campaign_id, "trained", data)
-                campaign.progress.see_estimate(output, size, scores["estimated_nrmse"])
-                journal.save(connection, campaign)
-            return campaign.name
-
-        async def store_and_announce() -> None:
-            self.announce(await self.database.write(store))
-
-        self.start(store_and_announce())
 
 
 def worker_keeps_ending() -> Unavailable:

@@ -77,6 +77,7 @@ def _redefine(connection: Connection, campaign: Campaign, new: Definition, chang
         suggestions.save(connection, made)
     _review_suggestions(connection, campaign, new)
     campaign.is_exhausted = False
+    campaign.progress.troubles.clear()
     if new.seed is not None:
         campaign.seed = new.seed
     if differences.keys() - _NOT_OF_THE_MAP:

@@ -10,6 +10,7 @@ from nextpoint.app.campaign.errors import Invalid, quoted
 from nextpoint.app.campaign.parameters import Point
 from nextpoint.app.campaign.records import Campaign, Suggestion
 from nextpoint.app.campaign.results import Batch, Result
+from nextpoint.app.service.clock import Clock
 from nextpoint.app.store import suggestions
 
 
@@ -34,6 +35,7 @@ class Entries:
     ) -> None:
         self._connection, self._campaign, self._batch = connection, campaign, batch
         self._definition, self._controls = campaign.definition, campaign.definition.controls
+        self._clock = Clock(connection, campaign)
         self.answered: dict[int, Suggestion] = {}
         self.each: list[Entry] = []
         for index, result in enumerate(batch.results):
@@ -65,7 +67,8 @@ class Entries:
 
     def _point(self, result: Result, suggested: Point) -> Point:
         """An observed parameter may be blank, but a result with values must not forget it."""
-        given, observed = suggested | result.parameters, self._definition.observed
+        given = self._clock.stamped(suggested | result.parameters, result.time)
+        observed = self._definition.observed
         blank = [name for name in observed if name in given and _is_blank(given[name])]
         has_values = (result.outputs or result.arrays) and not (result.failed or result.excluded)
         optional = blank if has_values and self._batch.form != "table" else observed

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from nextpoint.app.campaign.outputs import are_met
 from nextpoint.app.campaign.parameters import Point
 from nextpoint.app.campaign.records import Campaign, Measurement, State, Suggestion
 from nextpoint.app.store import arrays, campaigns, events, measurements, suggestions
@@ -99,9 +100,10 @@ def follow_best(campaign: Campaign, latest: Sequence[Measurement]) -> None:
             )
             for count, row in enumerate(rows):
                 value = row.outputs.get(output.name)
-                if value is not None and is_legal[count] and not row.failed:
+                is_sound = not row.failed and are_met(definition.outputs, row.outputs)
+                if value is not None and is_legal[count] and is_sound:
                     counted = campaign.counted - len(rows) + count + 1
-                    campaign.progress.see_value(output.sign * value, counted)
+                    campaign.progress.see_value(output.merit(value), counted)
 
 
 def _listed(chosen: Sequence[Suggestion]) -> list[dict[str, Any]]:

@@ -56,10 +56,14 @@ def is_behind(campaign: Campaign) -> bool:
 def catch_up(backend: Backend, campaign: Campaign) -> None:
     """Start reducing anew, if that is due and not under way."""
 
+    look = partial(backend.database.read, campaigns.with_id, campaign.id)
+
     async def run() -> None:
         try:
-            while is_behind(latest := await backend.database.read(campaigns.with_id, campaign.id)):
-                await _reduce_anew(backend, latest)
+            while is_behind(await look()):
+                async with backend.leases.holding(campaign.id, "reducing"):
+                    if is_behind(latest := await look()):
+                        await _reduce_anew(backend, latest)
         finally:
             backend.being_reduced.discard(campaign.id)
 

@@ -19,7 +19,7 @@ from nextpoint.app.store.sqlite import SqliteFile
 # Instruments may hold suggestions that were made after the backup. A result for one of those must
 # be refused, and not be taken for that of another point with the same id.
 _IDS_SKIPPED = 1_000_000
-_ROWS_AT_ONCE = {"arrays": 8, "bases": 1, "definitions": 8, "trainings": 1}
+_ROWS_AT_ONCE = {"arrays": 8, "bases": 1, "definitions": 8, "fits": 1, "jobs": 8}
 
 
 class Contents(NamedTuple):
@@ -91,7 +91,7 @@ def _fill(home: Home, backup: SqliteFile) -> Contents:
     ):
         migrate.version_of(target, home.name)
         migrate.upgrade(target)
-        serial = tables.campaigns, tables.suggestions, tables.tokens
+        serial = [t for t in tables.metadata.sorted_tables if t.autoincrement_column is not None]
         if any(target.scalar(select(each.c.id).limit(1)) for each in serial):
             raise CannotOpen(
                 f"cannot restore into {home.name}: there are campaigns or tokens already, and "

@@ -13,7 +13,6 @@ from nextpoint.app.store.backups import bring_up_to_date
 from nextpoint.app.store.crews import Crew, LoneWriter
 from nextpoint.app.store.errors import CannotOpen, explained
 from nextpoint.app.store.home import Home, home_of
-from nextpoint.app.store.sqlite import SqliteFile
 from nextpoint.app.store.tables import campaigns
 
 __all__ = ["CannotOpen", "Database"]
@@ -29,13 +28,9 @@ _READY_SECONDS = 2.0
 class Database:
     """Work may run again after it was rolled back, so it must change nothing but the database."""
 
-    def __init__(self, home: Home | Path, claim: ExitStack | None = None) -> None:
-        if isinstance(home, Path):
-            home.touch()
-            bring_up_to_date(SqliteFile(home), home.parent)
-            home = SqliteFile(home)
+    def __init__(self, home: Home, claim: ExitStack) -> None:
         self.name, self.is_shared = home.name, home.is_shared
-        self._claim = claim or ExitStack()
+        self._claim = claim
         self._writers = Crew(home, _WRITERS, writing=True) if home.is_shared else LoneWriter(home)
         self._readers = Crew(home, _READERS, writing=False)
 

@@ -171,3 +171,45 @@ tokens = Table(
     _required("created", Double),
     sqlite_autoincrement=True,
 )
+
+# A cache of the latest training of each model, as `planning/packing` writes it.
+fits = Table(
+    "fits",
+    metadata,
+    _campaign_id(primary_key=True),
+    Column("key", Text, primary_key=True),
+    _required("revision", BigInteger),
+    _required("seen", BigInteger),
+    _required("basis", Text),
+    _required("content", LargeBinary),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    _campaign_id(primary_key=True),
+    Column("task", Text, primary_key=True),
+    _required("holder", Text),
+    _required("until", Double),
+)
+
+# Work in the background. `runner` is the server that does it, and last showed life at `touched`.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _campaign_id(primary_key=False),
+    _required("kind", Text),
+    Column("key", Text),
+    Column("token", Text),
+    _required("runner", Text),
+    _required("state", Text),
+    _required("progress", Double),
+    _required("created", Double),
+    _required("touched", Double),
+    Column("error", Text),
+    _required("request", Document),
+    Column("result", Document),
+    Index(None, "campaign_id"),
+    sqlite_autoincrement=True,
+)
