@@ -107,7 +107,7 @@ async def best(backend: Backend, name: str) -> list[Best] | str:
 
 
 def warnings(campaign: Campaign) -> list[str]:
-    found = []
+    found = list(campaign.progress.troubles.values())
     if campaign.counted > limits.MODELLED_ROWS:
         found.append(
             f"all {campaign.counted} measurements are stored, but a model uses an evenly spread "
