@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from math import inf
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
@@ -10,15 +11,18 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     ValidationError,
     model_validator,
 )
+from pydantic_core import CoreSchema
 
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import Invalid, quoted, unknown
 
 # Tags of a union's members end in this, so that they can be left out of a field's place.
 TAG_MARK = "\0"
+_SHORT = limits.PARAMETERS
 
 
 def printable(text: str) -> str:
@@ -49,6 +53,16 @@ def _ascending(ends: list[float]) -> list[float]:
 Interval = Annotated[list[Finite], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 
 
+def _stop_at_first_fault(schema: object) -> None:
+    """Do so in every list and mapping that can be long: a million errors would take gigabytes."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "dict") and schema.get("max_length", inf) > _SHORT:
+            schema["fail_fast"] = True
+        schema = list(schema.values())
+    for part in schema if isinstance(schema, list | tuple) else ():
+        _stop_at_first_fault(part)
+
+
 class Strict(BaseModel):
     """Converts no types and ignores no fields."""
 
@@ -67,6 +81,11 @@ class Strict(BaseModel):
             if name not in cls.__pydantic_fields__:
                 raise Invalid(unknown("field", name, cls.__pydantic_fields__))
         return data
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        _stop_at_first_fault(handler.resolve_ref_schema(schema := handler(source)))
+        return schema
 
 
 Model = TypeVar("Model", bound=BaseModel)
