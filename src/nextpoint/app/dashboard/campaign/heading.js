@@ -5,6 +5,7 @@ import { openEditor } from "../forms/edit.js";
 import { openExport, openImport } from "../forms/files.js";
 import { button, fillIfChanged, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { may } from "../lib/session.js";
 
 export function statusBadge({ status }) {
   return h("span", { class: `badge ${status}` }, status);
@@ -21,11 +22,13 @@ function actions(feed, status) {
   const [label, next] = status === "paused" ? ["Resume", "running"] : ["Pause", "paused"];
   const toggle = () => feed.steer(`The campaign is ${next}.`, "PATCH", "", { status: next });
   return [
-    status !== "finished" && button(label, toggle, { class: "primary", "data-key": "pause" }),
-    button("Edit", () => openEditor(feed)),
-    button("Import", () => openImport(feed)),
+    may("owner") &&
+      status !== "finished" &&
+      button(label, toggle, { class: "primary", "data-key": "pause" }),
+    may("owner") && button("Edit", () => openEditor(feed)),
+    may("instrument") && button("Import", () => openImport(feed)),
     button("Export", () => openExport(feed)),
-    button("Connect", () => openConnect(feed)),
+    may("instrument") && button("Connect", () => openConnect(feed)),
   ];
 }
 
