@@ -2,11 +2,12 @@
 
 import { button, card, fillIfChanged, h, quiet } from "../lib/dom.js";
 import { number, pointText } from "../lib/format.js";
+import { may } from "../lib/session.js";
 
 const MOST_SHOWN = 20;
 
 function item(text, note, action) {
-  return h("li", {}, h("div", {}, text, h("small", {}, note)), action);
+  return h("li", {}, h("div", {}, text, h("small", {}, note)), may("owner") && action);
 }
 
 function suggestionItem(feed, { id, parameters, state, instrument, reason }) {
