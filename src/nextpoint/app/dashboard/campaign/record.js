@@ -3,6 +3,7 @@
 import { campaignPath } from "../lib/api.js";
 import { button, card, fillIfChanged, h, labelled, quiet } from "../lib/dom.js";
 import { amount, duration, moment, number, position, shortened } from "../lib/format.js";
+import { may } from "../lib/session.js";
 import { arrayChart } from "../plots/charts.js";
 import { Chart } from "../plots/chart.js";
 
@@ -57,6 +58,7 @@ function actions(row, feed, view) {
     row.excluded && h("span", { class: "badge" }, "excluded"),
     // The latest measurement can change under the pointer, so only a chosen one can be excluded.
     view.selected !== null &&
+      may("owner") &&
       button(row.excluded ? "Include" : "Exclude", exclude, { "data-key": "exclude" }),
     view.held.length > 0 && button("Slice through it", slice),
     downloads,
