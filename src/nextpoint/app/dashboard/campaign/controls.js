@@ -2,6 +2,7 @@
 
 import { button, fillIfChanged, h, labelled, quiet, select, setText } from "../lib/dom.js";
 import { position } from "../lib/format.js";
+import { may } from "../lib/session.js";
 import { scaleOf } from "../plots/scales.js";
 import { TOOLS } from "./tools.js";
 
@@ -87,6 +88,7 @@ export function makeControls(feed, view) {
     { class: "choices", role: "radiogroup", "aria-label": "Tool" },
     TOOLS.map(([, label], index) => labelled(label, radios[index])),
   );
+  const offered = may("owner") && tools;
   let shows = [];
 
   function draw() {
@@ -117,5 +119,5 @@ export function makeControls(feed, view) {
     setText(hint, TOOLS[chosen][2]);
   }
 
-  return { element: h("div", { class: "controls" }, plotted, resets, hint, tools, held), draw };
+  return { element: h("div", { class: "controls" }, plotted, resets, hint, offered, held), draw };
 }
