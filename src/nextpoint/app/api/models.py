@@ -10,6 +10,7 @@ from pydantic import Field
 from nextpoint.app.api.answers import Answer, omitted_if_none
 from nextpoint.app.api.openapi import reference, takes
 from nextpoint.app.api.requests import Name, backend, campaign_router, parse_json
+from nextpoint.app.api.roles import needs
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import TooLarge
 from nextpoint.app.campaign.inquiries import Extras
@@ -143,6 +144,7 @@ class BestBody(Answer):
 @router.post(
     "/{name}/predict", response_model=Predictions, openapi_extra=takes(reference(PredictionRequest))
 )
+@needs("viewer")
 async def predict(request: Request, name: Name) -> Response:
     """Predict the outputs at any points, in the user's units."""
     sent = await parse_json(request, partial(validated, PredictionRequest))
