@@ -43,6 +43,13 @@ class Data:
         """Say which rows have a value in this column."""
         return ~np.isnan(self.values[:, column] if self.is_table else self.values)
 
+    def growth_since(self, rows: int) -> float:
+        """Return the share by which the values have grown; in a table, the most of any column."""
+        if not self.is_table:
+            return len(self) / max(rows, 1) - 1
+        has = ~np.isnan(self.values)
+        return float(np.max(has.sum(axis=0) / np.maximum(has[:rows].sum(axis=0), 1))) - 1
+
     def column(self, column: int) -> "Data":
         """Return one output's measurements."""
         if not self.is_table:

@@ -14,6 +14,7 @@ from nextpoint.app.planning.recipe import Recipe, Trained
 from nextpoint.gp.analysis.distribution import Distribution, Marginals
 from nextpoint.gp.analysis.hyperparameters import describe
 from nextpoint.gp.analysis.validation import expected_error, score, score_labels
+from nextpoint.gp.coupling.columns import source_of
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import inference_of
@@ -77,7 +78,9 @@ class Snapshot:
 
     def samples(self, points: Array, count: int, seed: Any) -> Array:
         """Joint draws. With one seed, outputs that are modelled together are drawn together."""
-        rng = np.random.default_rng([seed, *self.recipe.names[0].encode()])
+        sources = list(map(source_of, _predictors(self)))
+        first = self.recipe.names[sources.index(sources[self.column])]
+        rng = np.random.default_rng([seed, *first.encode()])
         return self.output.sign * self.distribution.samples(points, count, rng)
 
     def columns(self) -> list["Snapshot"]:

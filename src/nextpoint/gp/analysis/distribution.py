@@ -34,6 +34,8 @@ class Distribution:
 
     def quantiles(self, points: Array, levels: Array) -> Array:
         """Shape (levels, m)."""
+        if self.marginals is self.belief:  # It may keep them to a shape.
+            return self.belief.model.warp.inverse(self.belief.quantiles(points, levels))
         return self._at_deviations(points, ndtri(levels)).T
 
     def samples(self, points: Array, count: int, rng: np.random.Generator) -> Array:

@@ -18,7 +18,7 @@ class ModelChoice(
     """How the outputs are modelled."""
 
 
-class OutputKnowledge(shape.ShapeFields, noise.OutputNoiseFields):
+class OutputKnowledge(coupling.DerivativeFields, shape.ShapeFields, noise.OutputNoiseFields):
     """What is known of one output."""
 
 

@@ -1,0 +1,1 @@
+"""Outputs that are modelled together: correlated ones, fractions, and derivatives."""

@@ -1,0 +1,130 @@
+"""The strategy for a group of outputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nextpoint.gp.acquisition.context import Context, chooser_in
+from nextpoint.gp.acquisition.domain import Domain
+from nextpoint.gp.acquisition.strategy import Chooser, Strategy
+from nextpoint.gp.coupling.columns import Column, Composition, Fraction
+from nextpoint.gp.coupling.informed import informed
+from nextpoint.gp.coupling.joint import Joint, Members, Ties
+from nextpoint.gp.coupling.parts import parts_of
+from nextpoint.gp.coupling.table import Table
+from nextpoint.gp.coupling.training import train
+from nextpoint.gp.coupling.turns import Spreader, Turns
+from nextpoint.gp.data import Data
+from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.inference.methods import condition, inference_of
+from nextpoint.gp.search.members import Member
+from nextpoint.gp.shape.stages import Shaped
+from nextpoint.gp.training.fitting import Fit
+
+# An output that this share of the rows has learns little from the others about where to measure.
+_NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoupledFit(Fit):
+    """Its `model` is its first part's.
+
+    Attributes:
+        alone: Each output's fit without the others.
+        stacked: The fit of `joint.model`.
+    """
+
+    alone: tuple[Fit, ...]
+    stacked: Fit
+    ties: Ties
+
+    @property
+    def joint(self) -> Joint:
+        members = Members(tuple(fit.model for fit in self.alone), self.ties)
+        return Joint(members, self.stacked.model)
+
+
+@dataclass(frozen=True)
+class Coupled:
+    """A `TableStrategy`. Each output is trained alone, for its warp and noise, and then all are.
+
+    Attributes:
+        members: Each column's own strategy.
+        names: Each column's name, for the notes.
+        signs: What each column's values were multiplied by.
+        turns: The columns that choose points, in turn.
+        context: The conditions under which the first column compares measurements, if they vary.
+    """
+
+    domain: Domain
+    members: tuple[Strategy, ...]
+    ties: Ties
+    names: tuple[str, ...]
+    signs: tuple[float, ...]
+    turns: tuple[int, ...] = (0,)
+    context: Context | None = None
+
+    @property
+    def start_size(self) -> int:
+        return self.members[0].start_size
+
+    @property
+    def eager_until(self) -> int:
+        return self.members[0].eager_until
+
+    def fit(self, data: Data, previous: Fit | None, *, quick: bool = False) -> CoupledFit:
+        earlier = previous if isinstance(previous, CoupledFit) else None
+        alone = tuple(
+            Member(strategy, (column,)).fit(data, earlier and earlier.alone[column], quick)
+            for column, strategy in enumerate(self.members)
+        )
+        members = Members(tuple(fit.model for fit in alone), self.ties)
+        stacked = train(members, data, earlier and earlier.stacked, quick)
+        parts = parts_of(Joint(members, stacked.model), alone, data, self.names, self.signs)
+        first = parts[0].model, stacked.score, parts[0].covariance, len(data)
+        return CoupledFit(*first, parts, alone=alone, stacked=stacked, ties=self.ties)
+
+    def informed(self, fit: Fit, data: Data, column: int) -> Fit:
+        """Return a fit for one column's own data, which knows of the others where that helps."""
+        assert isinstance(fit, CoupledFit)
+        part, is_sloped = fit.parts[column], bool(self.ties.slopes)
+        is_full = data.has(column).mean() >= _NEARLY_ALL and not is_sloped
+        if is_full or not inference_of(part.model).is_dense:
+            return fit.alone[column]
+        model = informed(fit.joint, data, column, part.model)
+        return replace(part, model=model, covariance=np.eye(len(model.parameters)))
+
+    def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> Turns:
+        return Turns(
+            {each: self._chooser(fit, data, each, rng) for each in set(self.turns)},
+            self.turns,
+            data,
+        )
+
+    def beliefs(self, fit: Fit, data: Data) -> Sequence[Belief]:
+        assert isinstance(fit, CoupledFit)
+        joint = fit.joint
+        table = Table.of(joint, data)
+        beliefs = [self._belief(fit, data, table, column) for column in range(len(self.members))]
+        if closure := self.ties.closure:
+            composition = Composition(joint.members, closure, beliefs)
+            for index, column in enumerate(closure.tasks):
+                beliefs[column] = Fraction(composition, index)
+        return beliefs
+
+    predictors = beliefs
+
+    def _belief(self, fit: Fit, data: Data, table: Table | None, column: int) -> Belief:
+        if table is None:
+            return condition(self.informed(fit, data, column).model, data.column(column))
+        model = fit.parts[column].model
+        belief = Column(model, table, column)
+        return model.inference.over(belief) if isinstance(model.inference, Shaped) else belief
+
+    def _chooser(self, fit: Fit, data: Data, column: int, rng: np.random.Generator) -> Chooser:
+        own, known = data.column(column), self.informed(fit, data, column)
+        if len(np.unique(own.values)) < 2:
+            return Spreader(condition(known.model, own), self.domain)
+        context = None if column else self.context
+        return chooser_in(context, self.members[column], known, own, rng)

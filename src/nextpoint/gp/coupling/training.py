@@ -1,0 +1,161 @@
+"""Training what a group of outputs shares, after each has been trained alone."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nextpoint.gp.acquisition.design import spread_subset
+from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.coupling.joint import LEAST_NOISE, Members
+from nextpoint.gp.coupling.slopes import Differenced
+from nextpoint.gp.coupling.solvers import DENSE_ROWS
+from nextpoint.gp.coupling.tasks import Coregional, Fixed, Levels, LowRank, Nuggets, stacked
+from nextpoint.gp.data import Data
+from nextpoint.gp.dials import Dials
+from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.kernels import Kernel
+from nextpoint.gp.kernels.algebra import Sum
+from nextpoint.gp.model import Model
+from nextpoint.gp.priors import Normal
+from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
+
+# Up to this many stacked rows are one block. More are cut into neighbourhoods of the second size.
+_WHOLE, _BLOCK_ROWS, _BLOCKS, _QUICK_BLOCKS = 400, 256, 8, 2
+_QUICK_EVALUATIONS = 12
+# The log posterior by which a second kernel must win.
+_SECOND_TERM_GAIN = 3.0
+_GUESSING_ROWS = 200
+_LOADINGS, _OWN, _NOISE, _LEVELS = Normal(0, 1), Normal(-3, 3), Normal(-7, 4), Normal(0, 1)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A table's values as the rows of one model, which `Nuggets` describes."""
+
+    members: Members
+    table: Data
+    rows: Data
+
+    @classmethod
+    def of(cls, members: Members, table: Data) -> "Stack":
+        values, stated = members.latent(table)
+        declared = [model.noise if model.restrictions else np.nan for model in members.models]
+        places, tasks = np.nonzero(~np.isnan(values))
+        variances = np.where(np.isnan(stated), declared, stated)[places, tasks]
+        numbers = np.where(np.isnan(variances), np.arange(len(places)), -1)
+        points = stacked(stacked(table.points[places], tasks), numbers)
+        residuals = (values - members.means(table.points))[places, tasks]
+        return cls(members, table, Data(points, residuals, np.sqrt(np.nan_to_num(variances))))
+
+    def blocks(self, count: int) -> list[Indices] | None:
+        """Neighbourhoods of points with all of their outputs. Those with scarce ones come first."""
+        if len(self.rows) <= _WHOLE:
+            return None
+        tasks = self.rows.points[:, -2].astype(np.intp)
+        rarity = 1 / np.bincount(tasks)[tasks]
+        groups = neighbourhoods(self.rows.points[:, :-2], _BLOCK_ROWS)
+        groups = [groups[i] for i in np.random.default_rng(0).permutation(len(groups))]
+        return sorted(groups, key=lambda rows: -round(rarity[rows].sum() * len(groups)))[:count]
+
+    def untrained(self, terms: int) -> Fit:
+        members, leaders = self.members, self._leaders(terms)
+        rank = int(np.clip(members.ties.rank, 1, max(len(members.free) - 1, 1)))
+        sizes, directions = np.linalg.eigh(self._guessed_correlations())
+        loadings = directions[:, -rank:] * np.sqrt(np.maximum(0.8 * sizes[-rank:], 0.05))
+        parts = []
+        for index, task in enumerate(leaders):
+            # A later term starts as a small part of the task whose kernel it has.
+            own = np.where(np.equal(members.free, task) & (index > 0), -1.0, -2.0 - 2 * (index > 0))
+            shared = Dials(loadings.ravel() * 0.3**index, _LOADINGS)
+            model = members.models[task]
+            inner = Fixed(model.kernel) if model.restrictions else model.kernel
+            parts.append(Coregional(LowRank(shared, Dials(own, _OWN), members.basis), inner))
+        kernel: Kernel = parts[0]
+        if terms > 1:
+            kernel = Sum(Dials(np.zeros(terms - 1), Normal(0, 1)), tuple(parts))
+        if members.slopes:
+            kernel = Differenced(kernel, members.slopes)
+        first = members.models[leaders[0]]
+        signal = max(first.signal, 0.5)
+        noises = np.clip([model.noise for model in members.models], 1e-5, 0.1) / signal
+        trend = Levels(Dials(np.zeros(len(members.free)), _LEVELS), members.basis)
+        nuggets = Nuggets(Dials(np.log(noises), _NOISE), kernel)
+        model = Model(nuggets, signal=signal, signal_prior=first.signal_prior, trend=trend)
+        start = Fit.untrained(replace(model, noise=np.exp(-6.0)))
+        return replace(start, covariance=0.25 * start.covariance)
+
+    def _leaders(self, terms: int) -> list[int]:
+        """The task with the most values, then those whose lengths are the least like its own."""
+        counts = [self.table.has(task).sum() for task in range(len(self.members))]
+        free = [task for task in self.members.free if counts[task]] or self.members.free
+        free = sorted(free, key=lambda task: -counts[task])
+        lengths = np.log([self.members.models[task].kernel.lengths for task in free])
+        picked = spread_subset(np.minimum(lengths, 1.0), min(terms, len(free)))
+        return [free[picked[index % len(picked)]] for index in range(terms)]
+
+    def _guessed_correlations(self) -> Array:
+        """Compare each output's values with what a better measured one predicts there alone."""
+        free, models = self.members.free, self.members.models
+        columns = [self.table.column(task) for task in free]
+        columns = [each[:: len(each) // _GUESSING_ROWS + 1] for each in columns]
+        counts = [self.table.has(task).sum() for task in free]
+        found, order = np.eye(len(free)), [i for i in np.argsort(counts) if counts[i] > 2]
+        for place, fuller in enumerate(order[1:], 1):
+            posterior = Posterior(models[free[fuller]], columns[fuller])
+            for other in order[:place]:
+                pair = [
+                    models[free[other]].latent(columns[other])[0],
+                    posterior.mean(columns[other].points),
+                ]
+                with np.errstate(all="ignore"):
+                    found[other, fuller] = found[fuller, other] = np.corrcoef(pair)[0, 1]
+        return np.nan_to_num(found)
+
+
+def terms_of(kernel: Kernel) -> list[Coregional]:
+    if isinstance(kernel, Coregional):
+        return [kernel]
+    return [term for child in kernel.children for term in terms_of(child)]
+
+
+def train(members: Members, table: Data, previous: Fit | None, quick: bool) -> Fit:
+    """Return the fit of the stacked rows; see `Joint`."""
+    stack, declared = Stack.of(members, table), members.ties.terms
+    blocks = stack.blocks(_QUICK_BLOCKS if quick else _BLOCKS)
+    may_choose = not declared and len(members.free) > 1 and len(stack.rows) <= DENSE_ROWS
+
+    def climbed(start: Fit, rival: float = -np.inf) -> Fit:
+        steps = _QUICK_EVALUATIONS if quick else 80
+        tolerance = max(0.05, min(len(stack.rows), _BLOCKS * _BLOCK_ROWS) / 4000)
+        return refit(
+            start,
+            _floored(stack, start),
+            blocks,
+            tolerance=tolerance,
+            evaluations=steps,
+            rival=rival,
+        )
+
+    def merit(fit: Fit) -> float:
+        return fit.score - _SECOND_TERM_GAIN * len(terms_of(fit.model.kernel))
+
+    fits = []
+    if previous is not None and (
+        may_choose or len(terms_of(previous.model.kernel)) == (declared or 1)
+    ):
+        # The members' warps have moved, so only the numbers are kept.
+        model = stack.untrained(len(terms_of(previous.model.kernel))).model
+        if len(model.parameters) == len(previous.model.parameters):
+            fits.append(
+                climbed(replace(previous, model=model.with_parameters(previous.model.parameters)))
+            )
+    if not (fits and quick):
+        for terms in (1, 2) if may_choose and not quick else (declared or 1,):
+            rival = max(map(merit, fits), default=-np.inf) + _SECOND_TERM_GAIN * terms
+            fits.append(climbed(stack.untrained(terms), rival))
+    return max(fits, key=merit)
+
+
+def _floored(stack: Stack, start: Fit) -> Data:
+    least = np.sqrt(LEAST_NOISE * start.model.signal)
+    return replace(stack.rows, stds=np.hypot(stack.rows.stds, least))

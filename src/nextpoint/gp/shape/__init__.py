@@ -1,0 +1,1 @@
+"""Outputs that are bounded, monotone or convex."""

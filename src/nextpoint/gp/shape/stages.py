@@ -1,0 +1,76 @@
+"""Putting a range and a shape on a trained model. Training itself knows of neither."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from nextpoint.gp.arrays import Array
+from nextpoint.gp.data import Data
+from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.inference.likelihood import Likelihood
+from nextpoint.gp.inference.methods import Inference, inference_of
+from nextpoint.gp.knowledge import Training
+from nextpoint.gp.model import Model
+from nextpoint.gp.shape.belief import ShapedBelief
+from nextpoint.gp.shape.clipping import Clipped
+from nextpoint.gp.shape.rules import Rule
+from nextpoint.gp.training.fitting import Fit
+
+
+@dataclass(frozen=True)
+class Shaped:
+    """An `Inference` that holds the belief of another, or of the exact one, to rules."""
+
+    inner: Inference | None
+    free: Inference
+    rules: tuple[Rule, ...]
+    sites: Array
+
+    @property
+    def name(self) -> str:
+        return self.free.name
+
+    @property
+    def is_dense(self) -> bool:
+        return self.free.is_dense
+
+    def likelihood(
+        self, model: Model, points: Array, values: Array, stated: Array
+    ) -> Callable[[Model], Likelihood]:
+        return self.free.likelihood(model, points, values, stated)
+
+    def condition(self, model: Model, data: Data) -> Belief:
+        return self.over(self.free.condition(model, data))
+
+    def over(self, belief: Belief) -> Belief:
+        return ShapedBelief(belief, self.rules, self.sites)
+
+
+def unshaped(model: Model) -> Model:
+    is_shaped = isinstance(inference := model.inference, Shaped)
+    return replace(model, inference=inference.inner) if is_shaped else model
+
+
+def with_shape(
+    rules: tuple[Rule, ...],
+    sites: Array,
+    training: Training,
+    data: Data,
+    previous: Fit | None,
+    quick: bool,
+) -> Fit:
+    """With its first two arguments, a `Stage`."""
+    fit = training(data, previous and replace(previous, model=unshaped(previous.model)), quick)
+    shaped = Shaped(fit.model.inference, inference_of(fit.model), rules, sites)
+    return replace(fit, model=replace(fit.model, inference=shaped))
+
+
+def with_range(
+    low: float, high: float, training: Training, data: Data, previous: Fit | None, quick: bool
+) -> Fit:
+    """With its first two arguments, a `Stage`."""
+    if previous is not None and isinstance(warp := previous.model.warp, Clipped):
+        previous = replace(previous, model=replace(previous.model, warp=warp.inner))
+    fit = training(data, previous, quick)
+    fit = replace(fit, model=replace(fit.model, warp=Clipped(fit.model.warp, low, high)))
+    outside = int(((data.values < low) | (data.values > high)).sum())
+    return replace(fit, notes={**fit.notes, "readings_outside_range": outside})
