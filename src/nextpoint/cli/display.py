@@ -64,6 +64,15 @@ def progress_bar() -> Iterator[Callable[[Mapping[str, Any]], None]]:
         yield show
 
 
+@contextmanager
+def share_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """On a terminal, show a bar. Call it with the share that is done."""
+    bar = progress.Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task(label, total=1.0)
+    with bar if sys.stderr.isatty() else nullcontext():
+        yield lambda share: bar.update(task, completed=share)
+
+
 def spinner(label: str) -> AbstractContextManager[object]:
     status = Console(stderr=True).status(Text(one_line(label)))
     return status if sys.stderr.isatty() else nullcontext()

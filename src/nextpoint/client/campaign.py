@@ -25,6 +25,7 @@ from nextpoint.client.shapes import (
     SuggestionRecord,
 )
 from nextpoint.client.spool import Parcel
+from nextpoint.client.studies import Studies
 
 Outputs = Mapping[str, float | None]
 
@@ -40,6 +41,7 @@ class Campaign(Asking):
     def __init__(self, connection: Connection, name: str, instrument: str) -> None:
         self.name, self.instrument = name, instrument
         self._connection = connection
+        self.studies = Studies(self._call)
         self._current: int | None = None  # The suggestion that a loop has just yielded.
         self._ahead: tuple[Offer, float] | None = None
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from nextpoint.app.campaign import limits, plugins
 from nextpoint.app.campaign.errors import Invalid, at, unknown
@@ -73,15 +73,54 @@ class BirchMurnaghan(Windowed):
     take: Literal["modulus", "modulus_slope", "volume", "energy"] = "modulus"
 
 
-class Grains(BaseReduction):
-    """A statistic of the equivalent diameters of an image's grains."""
+class Micrograph(Strict):
+    """How to find an image's grains."""
 
-    method: Literal["grains"]
     kind: Literal["bright", "dark", "labels"] = "bright"
     """What a grain is: brighter or darker than its boundaries, or an area of one value."""
     pixel: Positive = 1.0
     """The length of a pixel's side."""
+
+
+class Grains(Micrograph, BaseReduction):
+    """A statistic of the equivalent diameters of an image's grains."""
+
+    method: Literal["grains"]
     take: Literal["mean", "median", "std", "count"] = "mean"
+
+
+def _varied(values: list[float]) -> list[float]:
+    if min(values) == max(values):
+        raise Invalid("the values are all equal, so they are no distribution")
+    return values
+
+
+Sample = Annotated[
+    list[Finite], Field(min_length=5, max_length=limits.TARGET_SAMPLE), AfterValidator(_varied)
+]
+
+
+class Distance(BaseReduction):
+    """How far the distribution of an array's values lies from that of a target sample."""
+
+    method: Literal["distance"]
+    target: Sample
+    metric: Literal["wasserstein", "kl"] = "wasserstein"
+    grains: Micrograph | None = None
+    """The array is an image, and the values are its grains' equivalent diameters."""
+    take: Literal["distance", "relative"] = "distance"
+    """`relative` divides it by the distance within which 9 in 10 pairs of replicates lie."""
+    replicates: Annotated[list[Sample], Field(min_length=3, max_length=12)] | None = None
+    """Samples from repeats at one setting. Without them, the target is resampled."""
+
+    @model_validator(mode="after")
+    def _check_replicates(self) -> Self:
+        if self.replicates and self.take != "relative":
+            raise Invalid('replicates: they serve only "take": "relative"')
+        distinct = {tuple(sorted(each)) for each in self.replicates or ()}
+        if len(distinct) < len(self.replicates or ()):
+            raise Invalid("replicates: two are the same, so they show no scatter")
+        return self
 
 
 class Components(Windowed):
@@ -123,6 +162,7 @@ Reduction = Annotated[
     | Fitted
     | BirchMurnaghan
     | Grains
+    | Distance
     | Components
     | Clusters
     | SiteReduction,

@@ -2,5 +2,6 @@
 
 from nextpoint.app.planning import best, comparing, predicting, queries, views
 from nextpoint.app.planning.answering import answer
+from nextpoint.app.planning.studies import running
 
-__all__ = ["answer", "best", "comparing", "predicting", "queries", "views"]
+__all__ = ["answer", "best", "comparing", "predicting", "queries", "running", "views"]

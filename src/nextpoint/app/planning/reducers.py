@@ -18,6 +18,7 @@ from nextpoint.app.campaign.reductions import Learned, Reduction
 from nextpoint.app.campaign.results import fingerprint
 from nextpoint.app.campaign.traces import Trace
 from nextpoint.app.planning.frames import Frame
+from nextpoint.gp.inverse import distances
 from nextpoint.gp.spectra import features, formulas
 from nextpoint.gp.spectra.bases import Basis, fit_basis, load_basis
 from nextpoint.gp.spectra.grains import grain_sizes
@@ -133,6 +134,8 @@ class Reducers:
                 return getattr(formulas.birch_murnaghan(*_spectrum(trace, spec.window)), spec.take)
             case r.Grains():
                 return _grain_statistic(spec, trace)
+            case r.Distance():
+                return _distance(spec, trace)
             case r.Components() | r.Clusters():
                 return self._score(spec, trace)
             case r.SiteReduction():
@@ -191,3 +194,23 @@ def _grain_statistic(spec: r.Grains, trace: Trace) -> float:
     if spec.take == "count":
         return len(sizes)
     return float(_STATISTICS[spec.take](sizes)) if len(sizes) else math.nan
+
+
+def _distance(spec: r.Distance, trace: Trace) -> float:
+    values, image = trace.values, spec.grains
+    sample = image.pixel * grain_sizes(values, image.kind) if image else values[np.isfinite(values)]
+    if not len(sample):
+        return math.nan
+    found = distances.DISTANCES[spec.metric](np.array(spec.target), sample.astype(float))
+    if spec.take == "distance":
+        return found
+    replicates = tuple(map(tuple, spec.replicates or ()))
+    return found / _scatter(spec.metric, tuple(spec.target), replicates)
+
+
+@lru_cache(maxsize=16)
+def _scatter(
+    metric: str, target: tuple[float, ...], replicates: tuple[tuple[float, ...], ...]
+) -> float:
+    samples = [np.array(each) for each in replicates] or distances.resampled(np.array(target))
+    return distances.scatter(distances.DISTANCES[metric], samples)

@@ -1,0 +1,107 @@
+"""The studies that look for settings."""
+
+from typing import Any
+
+import numpy as np
+
+from nextpoint.app.campaign.definition import Definition
+from nextpoint.app.campaign.errors import quoted
+from nextpoint.app.campaign.parameters import Array, Numeric
+from nextpoint.app.campaign.studies import MatchStudy, ToleranceStudy
+from nextpoint.app.planning.studies.subject import Subject
+from nextpoint.app.planning.studies.summaries import estimate
+from nextpoint.gp.inverse.matching import Matching, Solution
+from nextpoint.gp.inverse.surface import Surface
+from nextpoint.gp.inverse.tolerance import Judged, Tolerating
+from nextpoint.gp.inverse.work import Work
+
+# Without noise, the default tolerance is this share of the measured values' standard deviation.
+_LEAST_TOLERANCE = 0.02
+
+
+def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work[dict[str, Any]]:
+    surfaces, axes = subject.surfaces, subject.definition.axes
+    tolerances = {
+        name: target.tolerance or _usual_tolerance(surfaces[name], target.value)
+        for name, target in study.targets.items()
+    }
+    solutions, found = yield from Matching(
+        list(surfaces.values()),
+        np.array([target.value for target in study.targets.values()]),
+        np.array(list(tolerances.values())),
+        subject.domain(study.fixed),
+        axes.is_numeric[subject.encoding.axes],
+    ).solve(study.solutions, rng)
+
+    def described(solution: Solution) -> dict[str, Any]:
+        cloud = subject.numbers(solution.cloud)
+        guesses = {name: each.predict(solution.point[None]) for name, each in surfaces.items()}
+        return {
+            "parameters": axes.point(subject.numbers(solution.point[None])[0]),
+            "ranges": {
+                each.name: [each.value(float(column.min())), each.value(float(column.max()))]
+                for each, column in zip(axes.parameters, cloud.T, strict=True)
+                if isinstance(each, Numeric) and each.controlled and found
+            },
+            "predicted": {
+                name: {"mean": guess.mean.item(), "std": guess.std.item()}
+                for name, guess in guesses.items()
+            },
+            "misfit": solution.misfit,
+            "probability": solution.chance,
+        }
+
+    entries = list(map(described, solutions))
+    return {
+        "tolerances": tolerances,
+        "found": found,
+        "solutions": entries if found else [],
+        "closest": None if found else entries[0],
+        "warnings": _unheeded(subject.definition)
+        + ["the model knows of no setting that meets all targets"] * (not found),
+    }
+
+
+def _usual_tolerance(surface: Surface, value: float) -> float:
+    spread = float(surface.values(surface.belief.values).std())
+    return max(2 * surface.noise_near(value), _LEAST_TOLERANCE * spread, 1e-100)
+
+
+def tolerance(
+    study: ToleranceStudy, subject: Subject, rng: np.random.Generator
+) -> Work[dict[str, Any]]:
+    definition, ((name, surface),) = subject.definition, subject.surfaces.items()
+    goal = study.goal or subject.snapshots[name].output.goal
+
+    def shifted(points: Array, offsets: Array) -> Array:
+        rows = study.shifted(definition, subject.numbers(points), offsets)
+        encoded = subject.encoding.encode(rows.reshape(-1, rows.shape[2]))
+        return encoded.reshape(*rows.shape[:2], -1)
+
+    def described(judged: Judged) -> dict[str, Any]:
+        point, *draws = judged
+        estimates = dict(zip(Judged._fields[1:], map(estimate, draws), strict=True))
+        return {"parameters": definition.axes.point(subject.numbers(point[None])[0])} | estimates
+
+    sign, loose = 1.0 if goal == "maximize" else -1.0, len(study.loose)
+    search = Tolerating(surface, sign, subject.domain(study.fixed), shifted, loose)
+    robust, plain = yield from search.solve(study.criterion == "worst", rng)
+
+    corners = rng.choice([-1.0, 1.0], (256, loose))
+    reach = study.shifted(definition, subject.numbers(robust.point[None]), corners)[0]
+    reach, warnings = reach[:, definition.axes.is_controlled], _unheeded(definition)
+    if not definition.controls.within(reach).all():
+        warnings.append("the tolerance reaches past the bounds, where the model extrapolates")
+    if not definition.space.constraints.met(reach).all():
+        warnings.append("a setting within the tolerance may break a constraint")
+    return {
+        "output": name,
+        "best": described(robust),
+        "without_tolerance": described(plain),
+        "warnings": warnings,
+    }
+
+
+def _unheeded(definition: Definition) -> list[str]:
+    names = [output.name for output in definition.outputs if output.require]
+    return [f"what is required of {quoted(name)} is not heeded; predict it" for name in names]

@@ -1,0 +1,43 @@
+"""The arguments of studies: NAME=normal:5,0.2 and the like."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from nextpoint.bridge import words
+from nextpoint.bridge.layout import Layout
+from nextpoint.cli import points
+from nextpoint.cli.errors import Code, fail
+
+_LAWS = {"uniform": ("min", "max"), "normal": ("mean", "std"), "lognormal": ("median", "sigma")}
+
+
+def pairs(arguments: Iterable[str] | None, names: Iterable[str]) -> dict[str, str]:
+    known = list(names)
+    found = [words.pair(argument, known) for argument in arguments or ()]
+    if len(dict(found)) < len(found):
+        fail("a name is given twice", Code.USAGE)
+    return dict(found)
+
+
+def numbers(name: str, word: str, *counts: int) -> list[float]:
+    try:
+        found = [float(part) for part in word.split(",")]
+    except ValueError:
+        found = []
+    if len(found) not in counts:
+        wanted = " or ".join(map(str, counts))
+        fail(f'"{name}" needs {wanted} number(s), between commas, not "{word}"', Code.USAGE)
+    return found
+
+
+def distribution(name: str, word: str, layout: Layout) -> dict[str, Any]:
+    kind, _, rest = word.partition(":")
+    if kind in _LAWS and rest:
+        return {"type": kind} | dict(zip(_LAWS[kind], numbers(name, rest, 2), strict=True))
+    if word.startswith("@"):
+        return {"type": "samples", "values": points.read_array(Path(word[1:]))}
+    if name not in layout.parameters or (rest and name not in layout.labels):
+        forms = ", ".join(f"{law}:{','.join(fields).upper()}" for law, fields in _LAWS.items())
+        fail(f'"{name}" should be {forms} or @FILE, not "{word}"', Code.USAGE)
+    return {"type": "fixed", "value": words.value(name, word, layout)}

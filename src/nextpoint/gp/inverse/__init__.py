@@ -1,0 +1,1 @@
+"""Inverse problems and uncertainty, on any `Belief`."""

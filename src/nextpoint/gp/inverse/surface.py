@@ -1,0 +1,97 @@
+"""One output as a function of the inputs, in its own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from nextpoint.gp.arrays import Array
+from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.inverse.work import Work
+from nextpoint.gp.prediction import Prediction
+
+_CHUNK = 1024
+_DRAWN_CHUNK = 384
+_ANCHORS = 256
+
+
+@dataclass(frozen=True)
+class Surface:
+    """`belief` has seen the values times `sign`."""
+
+    belief: Belief
+    sign: float = 1.0
+
+    def values(self, latent: Array) -> Array:
+        return self.sign * self.belief.model.warp.inverse(latent)
+
+    def centre(self, points: Array) -> Array:
+        """Return the function's median, which needs no variance. Shape (..., d) gives (...)."""
+        rows = points.reshape(-1, points.shape[-1])
+        means = [self.belief.mean(part) for part in np.array_split(rows, len(rows) // _CHUNK + 1)]
+        return self.values(np.concatenate(means)).reshape(points.shape[:-1])
+
+    def predict(self, points: Array) -> Prediction:
+        return self.prediction(*self.belief.moments(points))
+
+    def prediction(self, mean: Array, variance: Array) -> Prediction:
+        found = self.belief.in_user_units(mean, variance, self.belief.expected_noise)
+        return found._replace(mean=self.sign * found.mean)
+
+    def noise_near(self, value: float) -> float:
+        """Return the standard deviation of repeated measurements of about this value."""
+        return self.prediction(self._latent([value]), np.zeros(1)).measurement_std.item()
+
+    def chance_between(self, low: float, high: float, points: Array) -> Array:
+        mean, variance = self.belief.moments(points)
+        ends = (self._latent([low, high])[:, None] - mean) / np.sqrt(variance + 1e-300)
+        return np.abs(ndtr(ends[1]) - ndtr(ends[0]))
+
+    def draw(self, points: Array, count: int, rng: np.random.Generator) -> Array:
+        """Draw exactly at a few points, in mirrored pairs. The shape is (count, m)."""
+        draws = self.belief.sample(points, count // 2, rng)
+        return self.values(np.concatenate([draws, 2 * self.belief.mean(points) - draws]))
+
+    def draw_widely(
+        self, groups: Array, count: int, rng: np.random.Generator
+    ) -> Work[tuple[Array, Prediction]]:
+        """Draw at any number of points, with any kernel.
+
+        The draws are exact within each group. Between groups they keep the covariance that passes
+        through a few of the points (Nyström), which is all that outlasts an average over many.
+
+        Args:
+            groups: Points, shape (g, k, d).
+
+        Returns:
+            The draws, shape (count, g, k), and the prediction at all g × k points.
+        """
+        size, belief = groups.shape[1], self.belief
+        rows = groups.reshape(-1, groups.shape[2])
+        anchors = rows[rng.permutation(len(rows))[:_ANCHORS]]
+        scales, directions = np.linalg.eigh(belief.covariance(anchors, anchors))
+        is_kept = scales > max(1e-6 * scales[-1], 1e-11 * belief.model.signal)
+        basis = directions[:, is_kept] / np.sqrt(scales[is_kept])
+        shared = rng.standard_normal((basis.shape[1], count))
+
+        draws = np.empty((*groups.shape[:2], count))
+        means, variances = np.empty((2, *groups.shape[:2]))
+        step = max(_DRAWN_CHUNK // size, 1)
+        for start in range(0, len(groups), step):
+            chunk = slice(start, start + step)
+            points = groups[chunk].reshape(-1, groups.shape[2])
+            covariance = belief.covariance(points, np.concatenate([points, anchors]))
+            members = np.arange(len(points)).reshape(-1, size)
+            within = covariance[members[:, :, None], members[:, None, :]]
+            features = (covariance[:, len(points) :] @ basis)[members]
+            rest, turns = np.linalg.eigh(within - features @ features.transpose(0, 2, 1))
+            roots = turns * np.sqrt(np.maximum(rest, 0.0))[:, None, :]
+            means[chunk] = belief.mean(points)[members]
+            variances[chunk] = np.maximum(np.diagonal(within, axis1=1, axis2=2), 0.0)
+            own = roots @ rng.standard_normal((*members.shape, count))
+            draws[chunk] = self.values(means[chunk, :, None] + features @ shared + own)
+            yield start / len(groups)
+        return draws.transpose(2, 0, 1), self.prediction(means.ravel(), variances.ravel())
+
+    def _latent(self, values: list[float]) -> Array:
+        return self.belief.model.warp.forward(self.sign * np.array(values))
