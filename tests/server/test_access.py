@@ -124,7 +124,7 @@ def test_a_cookie_stands_in_for_the_token_on_the_servers_own_pages_only(server, 
         {"Referer": f"{server.url}0/"},
         {"Sec-Fetch-Site": "same-site"},
         own | {"Origin": "http://other.example"},
-        own | {"Host": "rebound.example"},
+        own | {"Host": f"rebound.example:{httpx.URL(server.url).port}"},
     ):
         assert status(headers) == 403, headers
     refused = http.post("/session", headers={"Host": "alias.example"})

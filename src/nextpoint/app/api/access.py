@@ -1,4 +1,4 @@
-"""Who is calling: the holder of a token, a browser that has shown one, or a program on this machine.
+"""Who is calling: a token's holder, a browser that has shown one, or a program on this machine.
 
 A browser sends its cookie, and reaches loopback, for any page that asks it to. So wherever
 something stands in for the token, the request must be for this server's name and from its pages.
@@ -6,6 +6,7 @@ something stands in for the token, the request must be for this server's name an
 
 import asyncio
 import ipaddress
+import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -16,7 +17,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from nextpoint.app.api.problems import problem_response
 from nextpoint.app.campaign.callers import OWNER, Caller
 from nextpoint.app.campaign.errors import Forbidden, Problem, Unauthorized, quoted
-from nextpoint.app.campaign.results import fingerprint
 from nextpoint.app.service.tokens import Keyring, session_of
 from nextpoint.client.local import is_loopback
 
@@ -76,7 +76,9 @@ class Gate:
         if (token := bearer(headers)) is not None:
             if caller := await self._keyring.holder(session_of(token)):
                 return caller
-            raise Unauthorized("the server does not know this token, or it was revoked")
+            raise Unauthorized(
+                "this is not the server's token, nor a named one that is still valid"
+            )
         session = request.cookies.get(cookie_name(headers))
         if session and (caller := await self._keyring.holder(session)):
             self._access.check_host(headers)
@@ -126,7 +128,8 @@ def bearer(headers: Headers) -> str | None:
 
 def cookie_name(headers: Headers) -> str:
     """Servers on one host share their cookies, whatever their ports."""
-    return f"nextpoint-{fingerprint(headers.get('host', ''))[:12]}"
+    port = re.search(r":([0-9]+)$", headers.get("host", ""))
+    return f"nextpoint-{port[1]}" if port else "nextpoint"
 
 
 def _is_public(path: str) -> bool:

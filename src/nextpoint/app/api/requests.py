@@ -13,6 +13,7 @@ from nextpoint.app.api.roles import caller
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.callers import OWNER
 from nextpoint.app.campaign.errors import Invalid, Malformed, TooLarge, unknown
+from nextpoint.app.formats.documents import check_json_size
 from nextpoint.app.service.backend import Backend
 
 T = TypeVar("T")
@@ -97,6 +98,7 @@ async def parse_json(request: Request, convert: Callable[[Any], T]) -> T:
 
 
 def read_json(body: bytes) -> Any:
+    check_json_size(body)
     try:
         return from_json(body.removeprefix(b"\xef\xbb\xbf"))
     except ValueError as error:

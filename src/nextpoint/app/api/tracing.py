@@ -27,7 +27,8 @@ class Tracing:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         arrived, request_id = time.perf_counter(), _request_id(scope)
         logs.request_id.set(request_id)
         has_answered = False
@@ -44,9 +45,10 @@ class Tracing:
 
         problem: Problem
         try:
-            return await self._app(scope, receive, send_traced)
+            await self._app(scope, receive, send_traced)
+            return
         except ClientDisconnect:
-            return None  # It left before it had sent its body.
+            return  # It left before it had sent its body.
         except asyncio.CancelledError:
             # uvicorn would answer 500, after which clients do not try again.
             problem = Unavailable("the server is stopping; try again")

@@ -1,8 +1,9 @@
 // Shows the page that the address names.
 
 import { UNAUTHORIZED } from "./lib/api.js";
-import { fill } from "./lib/dom.js";
+import { fill, setText } from "./lib/dom.js";
 import { warn } from "./lib/notices.js";
+import { loadSession, may, session } from "./lib/session.js";
 import { followTheme, switchTheme } from "./lib/theme.js";
 import { campaignPage } from "./pages/campaign.js";
 import { createPage } from "./pages/create.js";
@@ -23,7 +24,12 @@ function show(makePage) {
   document.querySelector("main [autofocus]")?.focus();
 }
 
+function nameToken(text) {
+  setText(document.querySelector("#token"), text);
+}
+
 function askForToken(problem) {
+  nameToken("");
   show(() => signInPage(route, problem));
 }
 
@@ -37,9 +43,14 @@ async function route() {
       return askForToken(error.message);
     }
   }
+  const address = location.hash;
+  const isSignedIn = await loadSession();
+  if (location.hash !== address) return;
+  if (!isSignedIn) return askForToken("");
+  nameToken(session.name === "owner" ? "" : `${session.name} (${session.role})`);
   const name = place.match(/^\/campaigns\/([\w.-]+)$/)?.[1];
   if (name) show((signal) => campaignPage(name, signal));
-  else show(place === "/new" ? createPage : listPage);
+  else show(place === "/new" && may("owner") ? createPage : listPage);
 }
 
 followTheme();

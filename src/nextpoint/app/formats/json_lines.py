@@ -15,6 +15,7 @@ from nextpoint.app.campaign.errors import Invalid, Malformed, quoted
 from nextpoint.app.campaign.records import Measurement
 from nextpoint.app.campaign.results import Batch, check_row_count
 from nextpoint.app.campaign.traces import Trace
+from nextpoint.app.formats.documents import check_json_size
 from nextpoint.app.formats.exported import read_exported
 from nextpoint.app.formats.header import Names
 from nextpoint.app.formats.options import Reading
@@ -53,6 +54,7 @@ def is_json(body: bytes) -> bool:
 
 
 def read_json_lines(body: bytes, names: Names) -> Reading:
+    check_json_size(body)
     body = body.removeprefix(_BYTE_ORDER_MARK)
     if (whole := _as_one_document(body)) is None:
         return read_exported(_records(_lines(body)), names)

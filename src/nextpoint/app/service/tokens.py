@@ -100,7 +100,7 @@ class Keyring:
                     await self._refresh()
 
     async def _refresh(self) -> None:
-        """Those who wait together share one read, so that wrong tokens cannot flood the database."""
+        """Those who wait together share one read, so wrong tokens cannot flood the database."""
         asked = time.perf_counter()
         async with self._reading:
             if self._read_at > asked:

@@ -67,7 +67,7 @@ export function openConnect({ campaign }) {
       "div",
       { class: "stack" },
       quiet(
-        "Set NEXTPOINT_TOKEN on the instrument's computer. “nextpoint token” prints it on the server's.",
+        "Set NEXTPOINT_TOKEN on the instrument's computer. “nextpoint tokens create NAME --role instrument” makes one.",
       ),
       snippet("Python", pythonLines(campaign)),
       snippet("curl", curlLines(campaign)),

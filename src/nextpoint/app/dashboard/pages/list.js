@@ -5,6 +5,7 @@ import { button, fillIfChanged, h, quiet } from "../lib/dom.js";
 import { count, duration, moment } from "../lib/format.js";
 import { warn, warnOfRetry } from "../lib/notices.js";
 import { repeat } from "../lib/pace.js";
+import { may } from "../lib/session.js";
 import { statusBadge } from "../campaign/heading.js";
 
 const COLUMNS = [
@@ -39,7 +40,11 @@ function row(campaign) {
 
 function table(campaigns) {
   if (!campaigns.length)
-    return quiet("There are no campaigns yet. Make one here, or from a script.");
+    return quiet(
+      may("owner")
+        ? "There are no campaigns yet. Make one here, or from a script."
+        : "There are no campaigns for this token yet.",
+    );
   const head = h(
     "tr",
     {},
@@ -66,7 +71,8 @@ export function listPage(signal) {
   }
 
   repeat(refresh, { least: 1000, patience: 10, signal, onError: warnOfRetry });
-  const create = h("a", { href: "#/new", class: "button primary" }, "New campaign");
+  const create =
+    may("owner") && h("a", { href: "#/new", class: "button primary" }, "New campaign");
   const top = h("header", {}, h("h1", {}, "Campaigns"), button("Sign out", signOut), create);
   return { title: "Campaigns", content: h("div", { class: "page" }, top, list) };
 }

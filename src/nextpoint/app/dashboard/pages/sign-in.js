@@ -19,9 +19,9 @@ export function signInPage(onSignedIn, problem) {
     h(
       "p",
       {},
-      "Open the link that the server printed, or paste what ",
+      "Paste the token that you were given. On the server's computer, ",
       h("code", {}, "nextpoint token"),
-      " prints.",
+      " prints its own.",
     ),
     form("Sign in", send, labelled("Token", token), problem),
   );
