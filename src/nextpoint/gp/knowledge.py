@@ -28,6 +28,7 @@ class Knowledge:
         warp: Makes the warp from the values. None leaves that to the strategy.
         stages: The innermost first.
         is_plain: Whether a map may be blended with local models, which know none of this.
+        takes_all_rows: Whether a stage makes the model fit for any number of rows.
     """
 
     profiles: Sequence[str] | None = None
@@ -35,6 +36,7 @@ class Knowledge:
     declarations: tuple[Declaration, ...] = ()
     stages: tuple[Stage, ...] = ()
     is_plain: bool = True
+    takes_all_rows: bool = False
 
     def declaring(self, declaration: Declaration) -> "Knowledge":
         return replace(self, declarations=(*self.declarations, declaration), is_plain=False)

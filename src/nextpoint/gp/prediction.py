@@ -1,8 +1,8 @@
 """What a model says about an output, in the user's units."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
-from nextpoint.gp.arrays import Array
+from nextpoint.gp.arrays import Array, Indices
 
 
 class Prediction(NamedTuple):
@@ -19,3 +19,11 @@ class Predictor(Protocol):
 
     def cross_validate(self) -> Prediction:
         """Predict each measurement from the others."""
+
+
+@runtime_checkable
+class SpotChecked(Protocol):
+    """A predictor with so many measurements that a sample of them must do."""
+
+    def spot_check(self) -> tuple[Indices, Prediction]:
+        """Return some rows, and the prediction of each from all the others."""

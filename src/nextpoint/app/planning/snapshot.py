@@ -14,11 +14,12 @@ from nextpoint.app.planning.recipe import Recipe, Trained
 from nextpoint.gp.analysis.distribution import Distribution, Marginals
 from nextpoint.gp.analysis.hyperparameters import describe
 from nextpoint.gp.analysis.validation import expected_error, score, score_labels
+from nextpoint.gp.arrays import Indices
 from nextpoint.gp.coupling.columns import source_of
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import inference_of
-from nextpoint.gp.prediction import Prediction, Predictor
+from nextpoint.gp.prediction import Prediction, Predictor, SpotChecked
 from nextpoint.gp.training.fitting import Fit
 
 _ERROR_POINTS = 512
@@ -93,14 +94,23 @@ class Snapshot:
     def cross_validate(self) -> Prediction:
         return self._unsigned(self.predictor.cross_validate())
 
+    def spot_check(self) -> tuple[Indices, Prediction]:
+        """Cross-validate the output's rows, or a sample of very many, and say which."""
+        if isinstance(self.predictor, SpotChecked):
+            rows, prediction = self.predictor.spot_check()
+            return rows, self._unsigned(prediction)
+        prediction = self.cross_validate()
+        return np.arange(len(prediction.mean)), prediction
+
     def scores(self) -> dict[str, float]:
         predictor, values = self.predictor, self.data.column(self.column).values
         everywhere = self.recipe.domain.sample(_ERROR_POINTS, np.random.default_rng(0))
         error, relative = expected_error(predictor.predict(everywhere))
+        rows, left_out = self.spot_check()
         if self.output.is_label:
-            validation, relative = score_labels(values, predictor.cross_validate()), error
+            validation, relative = score_labels(values[rows], left_out), error
         else:
-            validation = score(values, predictor.cross_validate())
+            validation = score(self.output.sign * values[rows], left_out)
         return validation._asdict() | {"estimated_error": error, "estimated_nrmse": relative}
 
     def report(self) -> dict[str, Any]:

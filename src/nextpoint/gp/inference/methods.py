@@ -1,6 +1,7 @@
 """The interface that all methods of inference share."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol
 
 from nextpoint.gp.arrays import Array
@@ -10,14 +11,13 @@ from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.inference.likelihood import Likelihood, log_likelihood
 from nextpoint.gp.model import Model
 
+# Up to this many rows, exact inference is quick enough for the loop.
+DENSE_ROWS = 3000
+
 
 class Inference(Protocol):
     @property
     def name(self) -> str: ...
-
-    @property
-    def is_dense(self) -> bool:
-        """Whether the data is small enough for a `Posterior` to stand in, to choose points."""
 
     def likelihood(
         self, model: Model, points: Array, values: Array, stated: Array
@@ -28,7 +28,7 @@ class Inference(Protocol):
 
 
 class Exact:
-    name, is_dense = "exact", True
+    name = "exact"
 
     def likelihood(
         self, model: Model, points: Array, values: Array, stated: Array
@@ -37,6 +37,28 @@ class Exact:
 
     def condition(self, model: Model, data: Data) -> Belief:
         return Posterior(model, data)
+
+
+@dataclass(frozen=True)
+class WhenLarge:
+    """A method for all the data, which gives way to the exact one on a small part of it."""
+
+    method: Inference
+
+    @property
+    def name(self) -> str:
+        return self.method.name
+
+    def likelihood(
+        self, model: Model, points: Array, values: Array, stated: Array
+    ) -> Callable[[Model], Likelihood]:
+        return self._for(len(values)).likelihood(model, points, values, stated)
+
+    def condition(self, model: Model, data: Data) -> Belief:
+        return self._for(len(data)).condition(model, data)
+
+    def _for(self, rows: int) -> Inference:
+        return self.method if rows > DENSE_ROWS else Exact()
 
 
 def inference_of(model: Model) -> Inference:

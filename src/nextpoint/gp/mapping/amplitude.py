@@ -23,6 +23,17 @@ def local_amplitude(neighbours: Neighbours, values: Array, misses: Array) -> Arr
         values: Their standardised values, shape (n,).
         misses: Their squared leave-one-out z-scores, shape (n,).
     """
+    clues = amplitude_clues(neighbours, values, misses, misses_by_level(values, misses))
+    return shares_for(clues) @ clues
+
+
+def shares_for(clues: Array) -> Array:
+    """Return the weights under which these clues add up to a mean of one."""
+    return _SHARES / clues.mean(axis=1)
+
+
+def amplitude_clues(neighbours: Neighbours, values: Array, misses: Array, curve: Array) -> Array:
+    """Return the clues, shape (3, m). `curve` is from `misses_by_level`."""
     weights = neighbours.nearness()
 
     def average(around: Array) -> Array:
@@ -32,12 +43,11 @@ def local_amplitude(neighbours: Neighbours, values: Array, misses: Array) -> Arr
     levels = average(around)
     contrast = average((around - levels[:, None]) ** 2) / (average(neighbours.distances) + 1e-9)
     nearby = average(misses[neighbours.rows])
-    clues = np.array([nearby, _by_level(levels, values, misses), contrast]) + 1e-20
-    return (_SHARES / clues.mean(axis=1)) @ clues
+    return np.array([nearby, np.interp(levels, *curve), contrast]) + 1e-20
 
 
-def _by_level(levels: Array, values: Array, misses: Array) -> Array:
+def misses_by_level(values: Array, misses: Array) -> Array:
     """Smooth the misses over the values. A level that was never seen gets their mean."""
     grid = np.linspace(values.min(), values.max(), _LEVELS)
     likeness = np.exp(-0.5 * np.minimum(((grid[:, None] - values) / _LEVEL_WIDTH) ** 2, 100))
-    return np.interp(levels, grid, (likeness @ misses + misses.mean()) / (likeness.sum(axis=1) + 1))
+    return np.array([grid, (likeness @ misses + misses.mean()) / (likeness.sum(axis=1) + 1)])

@@ -6,11 +6,15 @@ from functools import partial
 import numpy as np
 
 from nextpoint.gp.acquisition.domain import Domain
+from nextpoint.gp.acquisition.strategy import Chooser
 from nextpoint.gp.data import Data
+from nextpoint.gp.inference.approximate import Approximate
 from nextpoint.gp.inference.exact import Posterior
-from nextpoint.gp.inference.methods import condition
+from nextpoint.gp.inference.methods import DENSE_ROWS, condition
 from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.mapping.chooser import ErrorChooser
+from nextpoint.gp.mapping.large_chooser import LargeErrorChooser
+from nextpoint.gp.mapping.large_predictor import LargeMapPredictor
 from nextpoint.gp.mapping.local import NEIGHBOURS
 from nextpoint.gp.mapping.predictor import MapPredictor
 from nextpoint.gp.mapping.training import train
@@ -34,12 +38,16 @@ class Mapping:
         training = partial(train, self.domain.axes, self.knowledge)
         return self.knowledge.train(training, data, previous, quick)
 
-    def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> ErrorChooser:
-        return ErrorChooser(fit.model, data, self.domain, rng)
+    def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> Chooser:
+        kind = ErrorChooser if len(data) <= DENSE_ROWS else LargeErrorChooser
+        return kind(fit.model, data, self.domain, rng)
 
     def predictor(self, fit: Fit, data: Data) -> Predictor:
         belief = condition(fit.model, data)
         has_enough = len(data) > NEIGHBOURS and np.ptp(belief.values) > 0
-        if has_enough and self.knowledge.is_plain and isinstance(belief, Posterior):
-            return MapPredictor(belief)
+        if has_enough and self.knowledge.is_plain:
+            if isinstance(belief, Posterior):
+                return MapPredictor(belief)
+            if isinstance(belief, Approximate) and len(data) > DENSE_ROWS:
+                return LargeMapPredictor(belief)
         return belief

@@ -1,7 +1,8 @@
 """How a model is conditioned on its data."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
+from nextpoint.app.campaign.errors import Invalid
 from nextpoint.app.campaign.schema import Strict
 
 if TYPE_CHECKING:
@@ -9,8 +10,17 @@ if TYPE_CHECKING:
 
 
 class InferenceFields(Strict):
-    unsupported = frozenset({"inference"})
+    inference: Literal["auto", "exact", "vecchia", "fitc", "vfe"] = "auto"
+    """`auto` is exact on few measurements, and on many chooses a method that takes them all."""
 
 
 def check(definition: "Definition") -> None:
-    """These fields depend on no others."""
+    method = definition.model.inference
+    if method not in ("auto", "exact") and all(each.is_label for each in definition.outputs):
+        raise Invalid(f'model.inference: "{method}" models numbers, and every output is a label')
+
+
+def thinned_outputs(definition: "Definition") -> list[str]:
+    """Name the outputs whose models take a subset of very many measurements."""
+    is_exact = definition.model.inference == "exact"
+    return [each.name for each in definition.outputs if is_exact or each.is_label]

@@ -1,0 +1,71 @@
+"""Choosing, from very many measurements, the few that say most about a place."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from nextpoint.gp.arrays import Array, Indices
+
+# Each layer is this many times sparser than the one before it.
+_THINNING = 4
+# A neighbour starts to fade at this share of the way from the nearest to the first one left out.
+_FADES_FROM = 0.7
+
+
+def spatial_order(coordinates: Array) -> Indices:
+    """Order points so that a run of them lies close together, and every k-th is evenly spread."""
+    return KDTree(coordinates, leafsize=4, compact_nodes=False).indices
+
+
+def gathered(rows: Indices, most: int) -> Indices:
+    """Merge several points' neighbours (m, k): everyone's nearest, then the next, up to `most`."""
+    ranked = rows.T.ravel()
+    return ranked[np.sort(np.unique(ranked, return_index=True)[1])[:most]]
+
+
+class Surroundings(NamedTuple):
+    """The measurements to predict each of m points from. Shapes (m, k).
+
+    Attributes:
+        fading: From 0 to 1, which it reaches just as the neighbour gives way to another.
+    """
+
+    rows: Indices
+    fading: Array
+
+
+class Layers:
+    """The measurements, dealt into ever sparser layers.
+
+    The nearest measurements alone all lie on one shore of a gap, or along one line of a scan.
+    Those of the sparser layers reach across.
+
+    Args:
+        near: How many neighbours the densest layer gives.
+        far: How many each of the others gives.
+    """
+
+    def __init__(self, coordinates: Array, near: int, far: int) -> None:
+        self._layers: list[tuple[KDTree, Indices, int]] = []
+        self.order = rest = spatial_order(coordinates)
+        while len(rest):
+            count = far if self._layers else near
+            is_sparser = (np.arange(len(rest)) % _THINNING == 0) & (len(rest) > 2 * count)
+            rows, rest = rest[~is_sparser], rest[is_sparser]
+            tree = KDTree(coordinates[rows], balanced_tree=False, compact_nodes=False)
+            self._layers.append((tree, rows, min(count, len(rows)) if len(rest) else len(rows)))
+
+    def around(self, coordinates: Array) -> Surroundings:
+        found, fadings = [], []
+        for tree, rows, count in self._layers:
+            if count == len(rows):
+                found.append(np.broadcast_to(rows, (len(coordinates), count)))
+                fadings.append(np.zeros((len(coordinates), count)))
+                continue
+            distances, places = tree.query(coordinates, count + 1)
+            distances -= distances[:, :1]
+            way = distances[:, :-1] / (distances[:, -1:] + 1e-300)
+            found.append(rows[places[:, :-1]])
+            fadings.append(np.maximum(way - _FADES_FROM, 0.0) / (1 - _FADES_FROM))
+        return Surroundings(np.hstack(found), np.hstack(fadings))

@@ -1,0 +1,148 @@
+"""Inference from neighbours, for large data that is rough and has few dimensions."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.spatial import KDTree
+
+from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.data import Data
+from nextpoint.gp.inference.approximate import Approximate, factor_of
+from nextpoint.gp.inference.conditionals import Product, conditionals
+from nextpoint.gp.inference.dense import solve
+from nextpoint.gp.inference.likelihood import Likelihood
+from nextpoint.gp.inference.nearby import Layers, Surroundings, gathered, spatial_order
+from nextpoint.gp.model import Model
+
+# Noise of this many times the signal's variance takes a measurement out.
+_DEAFENING = 1e12
+# At most this many points share one evaluation of the kernel.
+_GROUP = 64
+# Correlations come from an exact model of at most this many rows.
+_MOST_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Vecchia:
+    """Each point is conditioned on its neighbours alone.
+
+    Attributes:
+        near, far: How many a prediction uses; see `Layers`.
+        given: How many each block of the likelihood is conditioned on.
+        blocks: About how many blocks estimate the likelihood.
+    """
+
+    near: int = 24
+    far: int = 8
+    given: int = 64
+    blocks: int = 160
+    name = "vecchia"
+
+    def likelihood(
+        self, model: Model, points: Array, values: Array, stated: Array
+    ) -> Callable[[Model], Likelihood]:
+        terms = conditionals(model.kernel.coordinates(points), self.given, self.blocks)
+        return Product(list(terms), points, values, stated)
+
+    def condition(self, model: Model, data: Data) -> "Neighbourly":
+        return Neighbourly(model, data, self)
+
+
+class Neighbourly(Approximate):
+    """A point's prediction is that of an exact model of its surroundings, and of nothing else.
+
+    A neighbour fades out before it gives way to another, so the surface has no steps.
+    """
+
+    def __init__(self, model: Model, data: Data, method: Vecchia) -> None:
+        self._method = method
+        super().__init__(model, data)
+
+    def _absorb(self) -> None:
+        coordinates = self.model.kernel.coordinates(self.data.points)
+        self._layers = Layers(coordinates, self._method.near, self._method.far)
+
+    def moments(self, points: Array) -> tuple[Array, Array]:
+        """Points that lie together are predicted together, since they share neighbours."""
+        order = spatial_order(self.model.kernel.coordinates(points))
+        found = np.empty((2, len(points)))
+        found[:, order] = super().moments(points[order])
+        return found[0], found[1]
+
+    def left_out(self, rows: Indices) -> tuple[Array, Array]:
+        mean, variance = self._moments(self.data.points[rows], rows)
+        total = np.maximum(variance, 0.0) + self.noise[rows]
+        return self.offsets[rows] - mean, self.model.signal * total
+
+    def leave_one_out(self) -> tuple[Array, Array]:
+        """One inverse serves a whole tile of measurements, with those around it."""
+        points, order = self.data.points, self._layers.order
+        coordinates = self.model.kernel.coordinates(points)
+        tree = KDTree(coordinates, balanced_tree=False, compact_nodes=False)
+        count = min(self._method.near, len(points))
+        residuals, variances = np.empty((2, len(points)))
+        for start in range(0, len(order), _GROUP):
+            tile = order[start : start + _GROUP]
+            near = tree.query(coordinates[tile], count)[1].reshape(len(tile), count)
+            rows = gathered(np.column_stack([tile, near]), _GROUP + 3 * count)
+            lower = factor_of(self.model.kernel(points[rows], points[rows]), self.noise[rows])
+            columns = lapack.dtrtri(lower.T, lower=0)[0].T
+            own = columns[:, : len(tile)]
+            precisions = np.einsum("ij,ij->j", own, own)
+            residuals[tile] = (columns @ self.offsets[rows]) @ own / precisions
+            variances[tile] = self.model.signal / precisions
+        return residuals, variances
+
+    def _moments(self, points: Array, without: Indices | None = None) -> tuple[Array, Array]:
+        kernel = self.model.kernel
+        around = self._layers.around(kernel.coordinates(points))
+        prior = kernel.diagonal(points)
+        noise = self.noise[around.rows]
+        if without is not None:
+            noise[around.rows == without[:, None]] = _DEAFENING
+        odds = (around.fading / (1.001 - around.fading)) ** 4
+        mean, variance = np.empty((2, len(points)))
+        for group, union, places in _groups(around, 0, len(points)):
+            near = self.data.points[union]
+            shared, cross = kernel(near, near), kernel(points[group], near)
+            cross = np.take_along_axis(cross, places, axis=1)
+            # Fading adds noise, in units of how much the neighbour differs from the point.
+            unlike = shared.diagonal()[places] - cross**2 / (prior[group, None] + 1e-300)
+            faded = noise[group] + odds[group] * (np.abs(unlike) + self.noise[around.rows[group]])
+            sides = np.stack([cross, self.offsets[around.rows[group]]], axis=1)
+            for own, extra, side in zip(places, faded, sides, strict=True):
+                lower = factor_of(shared.take(own, axis=0).take(own, axis=1), extra)
+                side[:] = solve(lower, side.T).T
+            explained, mean[group] = np.einsum("ik,ijk->ji", sides[:, 0], sides)
+            variance[group] = prior[group] - explained
+        return mean, variance
+
+    def _covariance(self, points: Array) -> Array:
+        """The correlations of an exact model of all the surroundings, scaled to the variances."""
+        kernel = self.model.kernel
+        rows = gathered(self._layers.around(kernel.coordinates(points)).rows, _MOST_ROWS)
+        near = self.data.points[rows]
+        explained = solve(factor_of(kernel(near, near), self.noise[rows]), kernel(near, points))
+        joint = kernel(points, points) - explained.T @ explained
+        variance = np.maximum(self._moments(points)[1], 0.0)
+        scales = np.sqrt(variance / np.maximum(joint.diagonal(), 1e-14))
+        return joint * scales * scales[:, None]
+
+
+def _groups(
+    around: Surroundings, start: int, stop: int
+) -> Iterator[tuple[slice, Indices, Indices]]:
+    """Yield runs of points, all their neighbours, and where each one's own lie among those.
+
+    A run is halved until one kernel matrix for it is smaller than one for each of its points.
+    """
+    if stop - start <= _GROUP:
+        rows = around.rows[start:stop]
+        union, places = np.unique(rows, return_inverse=True)
+        if len(union) ** 2 <= rows.size * rows.shape[1]:
+            yield slice(start, stop), union, places.reshape(rows.shape)
+            return
+    yield from _groups(around, start, (start + stop) // 2)
+    yield from _groups(around, (start + stop) // 2, stop)

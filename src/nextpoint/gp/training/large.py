@@ -1,0 +1,69 @@
+"""Training on more rows than an exact likelihood can take."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from nextpoint.gp.arrays import Indices
+from nextpoint.gp.data import Data
+from nextpoint.gp.inference.choice import best_method
+from nextpoint.gp.inference.methods import DENSE_ROWS, Inference, WhenLarge
+from nextpoint.gp.inference.vecchia import Vecchia
+from nextpoint.gp.knowledge import Training
+from nextpoint.gp.noise.rows import some_rows
+from nextpoint.gp.training.enriching import enriched, is_enriched
+from nextpoint.gp.training.fitting import Fit, refit
+
+_SPREAD_ROWS, _PATCHES, _PATCH_ROWS = 384, 4, 96
+# In nats for each row. A sampled likelihood is no surer than this.
+_TOLERANCE = 3e-5
+
+
+def with_inference(
+    method: Inference | None,
+    numbers: Indices | None,
+    training: Training,
+    data: Data,
+    previous: Fit | None,
+    quick: bool,
+) -> Fit:
+    """With its first two arguments, a `Stage`.
+
+    Args:
+        method: None is exact on few rows, and chooses from the data on many.
+        numbers: The columns that hold numbers, if large data may be given a richer model.
+    """
+    start = None if previous is None or is_enriched(previous) else _using(None, previous)
+    if len(data) <= DENSE_ROWS:
+        fit = training(data, start, quick)
+        return fit if method is None else _finished(_using(method, fit), data, quick)
+    fit = training(data[_telling_rows(data)], start, True)
+    if numbers is not None and not quick and fit.model.restrictions is None:
+        fit = enriched(fit, data, numbers)
+    fit = _finished(_using(method or Vecchia(), fit), data, quick)
+    chosen = method or (Vecchia() if quick else best_method(fit.model, data))
+    return _using(WhenLarge(chosen), fit)
+
+
+def _finished(fit: Fit, data: Data, quick: bool) -> Fit:
+    if quick:
+        return fit
+    tolerance = max(0.02, _TOLERANCE * len(data))
+    return replace(refit(fit, data, tolerance=tolerance, evaluations=30), notes=fit.notes)
+
+
+def _using(method: Inference | None, fit: Fit) -> Fit:
+    return replace(fit, model=replace(fit.model, inference=method))
+
+
+def _telling_rows(data: Data) -> Indices:
+    """Rows from all over show long lengths, and whole patches show the roughness and the noise.
+
+    The two extremes set the range of a warp.
+    """
+    spread = some_rows(len(data), _SPREAD_ROWS)
+    centres = data.points[spread[len(spread) // (2 * _PATCHES) :: len(spread) // _PATCHES]]
+    tree = KDTree(data.points, balanced_tree=False, compact_nodes=False)
+    patches = tree.query(centres, _PATCH_ROWS)[1].ravel()
+    return np.unique([*spread, *patches, data.values.argmin(), data.values.argmax()])
