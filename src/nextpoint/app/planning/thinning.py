@@ -33,13 +33,13 @@ def guided(
     guide: Guide, make: Callable[[Data], Chooser], data: Data, seed: int, *, keeps_best: bool
 ) -> Chooser:
     """Make a chooser, and show it only some of the rows if it needs an exact model of them."""
-    if thinning(guide, len(data)) == 1:
+    if rows_per_guide(guide, len(data)) == 1:
         return make(data)
     subset = _thinned(data, _GUIDING_ROWS, seed, keeps_best)
     return _OnSubset(make(data[subset]), subset, len(data))
 
 
-def thinning(guide: Guide, rows: int) -> float:
+def rows_per_guide(guide: Guide, rows: int) -> float:
     """How many of these modelled rows there are for each that the chooser sees."""
     return 1.0 if rows <= DENSE_ROWS or isinstance(guide, Mapping) else rows / _GUIDING_ROWS
 
