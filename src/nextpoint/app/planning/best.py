@@ -76,7 +76,13 @@ def _winners(snapshot: Snapshot, values: list[Array], is_eligible: Mask) -> list
     """Return the best rows, given each column's values in the user's units."""
     pairs = zip(snapshot.recipe.outputs, values, strict=True)
     (scores,) = (output.merit(column) for output, column in pairs if output.is_optimised)
-    return [int(np.argmax(np.where(is_eligible, scores, -np.inf)))]
+    return [
+        int(
+            np.argmax(
+                np.where(is_eligible, np.nan_to_num(scores, nan=np.finfo(float).min), -np.inf)
+            )
+        )
+    ]
 
 
 def _believed(snapshot: Snapshot, context: Context | None) -> Array:
@@ -85,6 +91,6 @@ def _believed(snapshot: Snapshot, context: Context | None) -> Array:
     if snapshot.data.is_table:  # Its belief may also rest on other columns.
         fit = replace(fit, model=snapshot.belief.model)
     values = np.full(len(snapshot.data), np.nan)
-    own = merits(fit, context.restated(snapshot.belief) if context else data)
+    own = merits(fit, data, context.restated(snapshot.belief) if context else None)
     values[snapshot.data.has(snapshot.column)] = snapshot.output.sign * own
     return values

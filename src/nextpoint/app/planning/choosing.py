@@ -7,8 +7,10 @@ from itertools import chain, islice
 import numpy as np
 
 from nextpoint.app.campaign.parameters import Array
+from nextpoint.app.planning import vigil
 from nextpoint.app.planning.messages import Leg, Plan, Planned, Suggest
 from nextpoint.app.planning.planner import Planner, Scores
+from nextpoint.app.planning.rechecks import rechecks
 from nextpoint.app.planning.routing import Journey
 from nextpoint.app.planning.twins import with_twins
 from nextpoint.app.planning.vacancy import Taken
@@ -23,6 +25,7 @@ _ON_THE_WAY, _WAY_ROUND = "on the way", "beyond an obstacle"
 def plan(planner: Planner, request: Suggest) -> list[Plan]:
     planner.pending = planner.encoding.place_points(request.open)
     planner.barred = planner.encoding.place_points(request.barred)
+    planner.batch_size = len(planner.pending) + sum(leg.wanted for leg in request.legs)
     return list(map(_Round(planner, request).plan, request.legs))
 
 
@@ -41,6 +44,7 @@ class _Round:
         stops: list[Stop] = []
         is_stranded = False
         while len(stops) < leg.wanted:
+            vigil.beat()
             turn = _Turn(planner, journey, self._shunned)
             if (stop := turn.next_stop(errands)) is None:
                 is_stranded = self._definition.stage.is_limited and turn.has_points_left(errands)
@@ -50,8 +54,7 @@ class _Round:
             if isinstance(stop[1], int):
                 errands = [errand for errand in errands if errand is not stop]
             else:
-                place = self._encoding.place(stop[0][None])
-                planner.pending = np.concatenate([planner.pending, place])
+                planner.take(self._encoding.place(stop[0][None]), stop[1].reason)
         stops = self._in_travel_order(outset, stops)
         self._ends[leg.instrument] = stops[-1][0] if stops else outset
         return Plan([planned for _, planned in stops], is_stranded)
@@ -102,10 +105,10 @@ class _Turn:
 
     def _rechecks(self) -> Iterator[Stop]:
         """Yield the points whose readings the model doubts, where a point may be repeated."""
-        planner, definition = self._planner, self._definition
-        if definition.recheck_after and (definition.repeats or definition.candidates is None):
+        planner = self._planner
+        if self._definition.can_recheck:
             self._preferred()
-            if len((doubts := planner.doubts(self._learner)).scored.points):
+            if len((doubts := rechecks(planner, self._learner)).scored.points):
                 spaced = np.concatenate([planner.pending, self._shunned, planner.barred])
                 yield from self._free(Taken(spaced, spaced[:0]), doubts)
 

@@ -9,6 +9,8 @@ from nextpoint.gp.arrays import Array, Mask
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import condition
+from nextpoint.gp.noise.scatter import Scatter
+from nextpoint.gp.noise.sites import with_scatter
 from nextpoint.gp.training.fitting import Fit
 
 
@@ -23,8 +25,9 @@ class Context:
         """Return the measurements as the model thinks that they would come out here.
 
         Otherwise a reading from better days stays the best, and nothing near it can improve on it.
+        They are stand-ins, for a model with the plain `Scatter`.
         """
-        data = belief.data
+        data = belief.model.scatter.stand_ins(belief.data)
         moved = np.where(self.is_observed, self.values, data.points)
         latent = belief.values + belief.mean(moved) - belief.mean(data.points)
         return replace(data, points=moved, values=belief.model.warp.inverse(latent))
@@ -61,4 +64,5 @@ def chooser_in(
     if context is None:
         return guide.chooser(fit, data, rng)
     belief = condition(fit.model, data)
-    return InContext(context, belief, guide.chooser(fit, context.restated(belief), rng), len(data))
+    inner = guide.chooser(with_scatter(fit, Scatter()), context.restated(belief), rng)
+    return InContext(context, belief, inner, len(data))

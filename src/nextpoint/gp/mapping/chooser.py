@@ -19,7 +19,7 @@ _FEWEST_SITES, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 128, 1024, 6144
 # Each candidate is scored on this many of the sites, its nearest.
 _PATCH = 40
 # The amplitude is a rough estimate, so it is flattened, and no place counts for nothing.
-_TEMPER, _FLOOR = 0.85, 0.015
+TEMPER, FLOOR = 0.85, 0.015
 
 
 class ErrorChooser:
@@ -31,7 +31,7 @@ class ErrorChooser:
     def __init__(self, model: Model, data: Data, domain: Domain, rng: np.random.Generator) -> None:
         self._posterior = Posterior(model, data)
         self._fitted_rows = len(data)
-        self._linear = Linear.standardising(data.values)
+        self._linear = Linear.standardising(_readings(self._posterior))
         sites = max(int(_SITES_PER_FREEDOM * _freedom(self._posterior)), _FEWEST_SITES)
         count = min(max(sites, len(data), _FEWEST_CANDIDATES), _MOST_CANDIDATES)
         points = domain.sample(count, rng)
@@ -95,12 +95,22 @@ class ErrorChooser:
         self._weighed = self._posterior.values
         residuals, variances = self._posterior.leave_one_out()
         # The map is judged in the output's own units, whatever the model's warp.
-        warped = np.array([self._weighed, self._weighed - residuals])
-        values, predicted = self._linear.forward(self._posterior.model.warp.inverse(warped))
+        left_out = self._posterior.model.warp.inverse(self._weighed - residuals)
+        values, predicted = self._linear.forward(np.array([_readings(self._posterior), left_out]))
         amplitude = local_amplitude(self._neighbours, values, (values - predicted) ** 2 / variances)
-        tempered = amplitude**_TEMPER
-        self._weights = (tempered / tempered.mean() + _FLOOR) / len(tempered)
+        tempered = amplitude**TEMPER
+        self._weights = (tempered / tempered.mean() + FLOOR) / len(tempered)
         self._gains = None
+
+
+def _readings(posterior: Posterior) -> Array:
+    """The values in the output's units, with what the model believes in an outlier's place."""
+    model, data = posterior.model, posterior.data
+    if not model.scatter.is_linked:
+        return model.warp.inverse(posterior.values)
+    values, is_aside = model.scatter.readings(data).values.copy(), ~model.scatter.trusted(data)
+    values[is_aside] = model.warp.inverse(posterior.mean(data.points[is_aside]))
+    return values
 
 
 def _freedom(posterior: Posterior) -> float:

@@ -42,12 +42,16 @@ class Neighbours(NamedTuple):
         return found
 
     @classmethod
-    def within(cls, points: Array, count: int) -> "Neighbours":
-        """Find `count` of the other points for each point. Its replicates count as others."""
-        distances, rows = cls.among(points, points, count + 1)
-        is_own = rows == np.arange(len(points))[:, None]
+    def within(cls, points: Array, count: int, own: Indices | None = None) -> "Neighbours":
+        """Find `count` of the other points for each point, or for the rows `own`.
+
+        A point's replicates count as others.
+        """
+        own = np.arange(len(points)) if own is None else own
+        distances, rows = cls.among(points, points[own], count + 1)
+        is_own = rows == own[:, None]
         is_own[:, -1] |= ~is_own.any(axis=1)
-        shape = len(points), rows.shape[1] - 1
+        shape = len(own), rows.shape[1] - 1
         return cls(distances[~is_own].reshape(shape), rows[~is_own].reshape(shape))
 
     def of(self, points: slice) -> "Neighbours":

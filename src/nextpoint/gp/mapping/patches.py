@@ -23,6 +23,7 @@ class Patches(Pool):
 
     def __init__(self, posterior: Posterior, points: Array, patches: Indices) -> None:
         self.patches = patches
+        self._noise = posterior.model.relative_noise(posterior.noise_at(points))
         self._covariances = np.empty(patches.shape)
         self._tiles = neighbourhoods(points, _TILE)
         for tile in self._tiles:
@@ -34,11 +35,10 @@ class Patches(Pool):
     def variance_drops(self, weights: Array) -> Array:
         """Return Σ_u weights(u) c(u, x)² / (σ²(x) + noise) for each candidate x (Cohn 1996)."""
         model = self.posterior.model
-        noise = model.relative_noise(np.array(self.posterior.expected_noise))
         shared = np.einsum(
             "ij,ij,ij->i", self._covariances, self._covariances, weights[self.patches]
         )
-        return model.signal * shared / (self.variance / model.signal + noise)
+        return model.signal * shared / (self.variance / model.signal + self._noise)
 
     def _account(self, rows: Array, sign: float) -> None:
         super()._account(rows, sign)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextpoint.gp.arrays import Array
+from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.mapping.calibration import blend_share, variance_weights
 from nextpoint.gp.mapping.local import NEIGHBOURS, LocalModels
@@ -16,6 +17,16 @@ from nextpoint.gp.warps import Linear
 # A measurement's spacing is the distance that takes in this many others.
 _SPACED_FROM = 12
 _CHUNK = 8192
+
+
+class LeftOut(NamedTuple):
+    """Some rows, each as seen from all the others. `misses` are its neighbours' z²."""
+
+    rows: Indices
+    neighbours: Neighbours
+    errors: Array
+    variances: Array
+    misses: Array
 
 
 class _Opinions(NamedTuple):
@@ -42,46 +53,75 @@ class _Opinions(NamedTuple):
 class MapPredictor:
     """Leave-one-out residuals set the blend, and the size of the error from place to place."""
 
-    def __init__(self, posterior: Posterior) -> None:
+    def __init__(self, posterior: Belief) -> None:
         self._posterior, model = posterior, posterior.model
         values, stated = model.latent(posterior.data)
         points = in_lengths(model, posterior.data.points)
-        self._noises = np.array([model.signal * posterior.factor.noise, np.nan_to_num(stated)])
+        noise = model.signal * model.relative_noise(stated)
+        self._noises = np.array([noise, np.nan_to_num(stated)])
         self._local = LocalModels(points, values, self._noises[1])
-        neighbours = Neighbours.within(points, NEIGHBOURS)
-        self._spacings = neighbours.distances[:, _SPACED_FROM - 1] + 1e-12
-        residuals = Residuals(posterior)
-        self._misses = residuals.errors**2 / residuals.variances
+        rows, neighbours, errors, variances, misses = self._leave_out()
 
         left_out = self._opinions(
-            points,
+            points[rows],
             neighbours,
-            (values - residuals.errors, np.maximum(residuals.variances - self._noises[0], 0.0)),
-            self._noises,
-            residuals.misses_without_each(neighbours.rows),
+            (values[rows] - errors, np.maximum(variances - noise[rows], 0.0)),
+            self._noises[:, rows],
+            misses,
         )
-        self._share = blend_share(residuals.errors, left_out.correction, left_out.stated)
-        squares = (residuals.errors - self._share * left_out.correction) ** 2
-        # A plain model has the benefit of the doubt. A warp is known to distort the noise.
-        margin = np.log(len(values)) if isinstance(model.warp, Linear) else 0.0
-        self._weights = variance_weights(squares, left_out.variance_clues, margin)
-        self._left_out = self._blend(left_out)
+        # A row that is there twice predicts itself, and says nothing of the error elsewhere.
+        nearest = neighbours.rows[:, 0]
+        is_fair = (neighbours.distances[:, 0] > 0) | (values[nearest] != values[rows])
+        self._share, self._weights = 0.0, np.eye(len(left_out.variance_clues))[0]
+        if is_fair.sum() > max(NEIGHBOURS, len(rows) // 2):
+            fair, errors = _Opinions(*(each[..., is_fair] for each in left_out)), errors[is_fair]
+            self._share = blend_share(errors, fair.correction, fair.stated)
+            squares = (errors - self._share * fair.correction) ** 2
+            # A plain model has the benefit of the doubt. A warp is known to distort the noise.
+            margin = np.log(len(values)) if model.warp.name == Linear.name else 0.0
+            self._weights = variance_weights(squares, fair.variance_clues, margin)
+        self._left_out = posterior.in_user_units(*self._blend(left_out))
 
     def predict(self, points: Array) -> Prediction:
-        chunks = np.array_split(points, len(points) // _CHUNK + 1)
-        return Prediction(*np.concatenate([self._predict(chunk) for chunk in chunks], axis=1))
+        return self._posterior.in_user_units(*self._in_chunks(points))
+
+    def moments(self, points: Array) -> tuple[Array, Array]:
+        """Return the mean and the variance of the function, on the warped scale."""
+        mean, variance, _ = self._in_chunks(points)
+        return mean, variance
 
     def cross_validate(self) -> Prediction:
         return self._left_out
 
-    def _predict(self, points: Array) -> Prediction:
+    def _leave_out(self) -> LeftOut:
+        assert isinstance(self._posterior, Posterior)
+        neighbours = Neighbours.within(self._local.points, NEIGHBOURS)
+        self._spacings = neighbours.distances[:, _SPACED_FROM - 1]
+        residuals = Residuals(self._posterior)
+        self._misses = residuals.errors**2 / residuals.variances
+        misses = residuals.misses_without_each(neighbours.rows)
+        rows = np.arange(len(misses))
+        return LeftOut(rows, neighbours, residuals.errors, residuals.variances, misses)
+
+    def _neighbours(self, scaled: Array) -> Neighbours:
+        return Neighbours.among(self._local.points, scaled, NEIGHBOURS)
+
+    def _spacings_of(self, rows: Indices) -> Array:
+        return self._spacings[rows]
+
+    def _in_chunks(self, points: Array) -> Array:
+        chunks = np.array_split(points, len(points) // _CHUNK + 1)
+        return np.concatenate([self._moments(chunk) for chunk in chunks], axis=1)
+
+    def _moments(self, points: Array) -> tuple[Array, Array, Array]:
+        """Return the mean, the variance and the noise."""
         scaled = in_lengths(self._posterior.model, points)
-        neighbours = Neighbours.among(self._local.points, scaled, NEIGHBOURS)
+        neighbours = self._neighbours(scaled)
         # A new measurement is taken to be as noisy as is typical of those around it.
         noises = np.median(self._noises[:, neighbours.rows[:, :7]], axis=2)
         mean, variance = self._posterior.moments(points)
         if not self._share and not self._weights[1:].any():
-            return self._posterior.in_user_units(mean, variance, noises[0])
+            return mean, variance, noises[0]
         misses = self._misses[neighbours.rows]
         return self._blend(self._opinions(scaled, neighbours, (mean, variance), noises, misses))
 
@@ -103,12 +143,12 @@ class MapPredictor:
         slopes = warp.slope(warp.inverse(np.append(mean, 0.0)))
         additive = noise * (slopes[:-1] / slopes[-1]) ** 2
         clues = np.array([stationary, rescaled, local_variance + stated, additive])
-        spacing = self._spacings[neighbours.rows[:, :3]].max(axis=1)
+        spacing = self._spacings_of(neighbours.rows[:, :3]).max(axis=1) + 1e-12
         support = 1 / (1 + (neighbours.distances[:, 0] / spacing) ** 6)
         correction = support * (local_mean - mean)
         return _Opinions(mean, variance, noise, stated, correction, clues, support)
 
-    def _blend(self, opinions: _Opinions) -> Prediction:
+    def _blend(self, opinions: _Opinions) -> tuple[Array, Array, Array]:
         mean = opinions.mean + self._share * opinions.correction
         stationary = opinions.variance_clues[0]
         total = opinions.support * (self._weights @ opinions.variance_clues)
@@ -117,4 +157,4 @@ class MapPredictor:
         signal = opinions.variance * np.maximum(total / stationary, 1.0)
         variance = total * signal / (signal + opinions.noise)
         noise = np.maximum(total - variance, opinions.stated)
-        return self._posterior.in_user_units(mean, variance, noise)
+        return mean, variance, noise

@@ -7,6 +7,7 @@ import numpy as np
 from nextpoint.gp.arrays import Array, Mask
 from nextpoint.gp.data import Data
 from nextpoint.gp.prediction import Prediction
+from nextpoint.gp.warps import Warp
 
 if TYPE_CHECKING:
     from nextpoint.gp.inference.belief import Belief
@@ -14,6 +15,13 @@ if TYPE_CHECKING:
 
 # A value that arrives between two trainings can be any size; this keeps its square finite.
 _LATENT_LIMIT = 1e8
+
+
+def warped(warp: Warp, data: Data) -> tuple[Array, Array]:
+    """Return the values on the warped scale, and their stated variances."""
+    with np.errstate(over="ignore"):
+        values, stds = warp.forward(data.values), data.stds * warp.slope(data.values)
+    return np.clip(values, -_LATENT_LIMIT, _LATENT_LIMIT), np.minimum(stds, _LATENT_LIMIT) ** 2
 
 
 class Scatter:
@@ -45,11 +53,7 @@ class Scatter:
 
     def latent(self, model: "Model", data: Data) -> tuple[Array, Array]:
         """Return values on the warped scale, and their variances: NaN where `model.noise` holds."""
-        data = self.stand_ins(data)
-        with np.errstate(over="ignore"):
-            values = model.warp.forward(data.values)
-            stds = data.stds * model.warp.slope(data.values)
-        return np.clip(values, -_LATENT_LIMIT, _LATENT_LIMIT), np.minimum(stds, _LATENT_LIMIT) ** 2
+        return warped(model.warp, self.stand_ins(data))
 
     def variance(self, belief: "Belief", points: Array) -> Array:
         """Return the noise variance to expect of a new measurement at each point."""
@@ -67,6 +71,6 @@ class Scatter:
         """As `in_user_units` for the belief's own rows, to be compared with their values."""
         return self.in_user_units(belief.model, mean, variance, noise)
 
-    def doubts(self, belief: "Belief") -> Array:
+    def doubts(self, data: Data) -> Array:
         """Return the measured points that are worth measuring again, shape (m, d)."""
-        return belief.data.points[:0]
+        return data.points[:0]

@@ -103,7 +103,8 @@ class Sites(Scatter, ABC):
         return Memo()
 
     def _computed(self, data: Data) -> Data:
-        assert (settled := self.settled) is not None
+        settled = self.settled
+        assert settled is not None
         prints, warp = fingerprints(data), settled.model.warp
         rows = np.minimum(np.searchsorted(settled.prints, prints), len(settled.prints) - 1)
         found, is_new = settled.sites[rows], settled.prints[rows] != prints

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.noise.scatter import Scatter
 from nextpoint.gp.optimisation.training import lengths_of
 from nextpoint.gp.training.fitting import Fit, refit
 from nextpoint.gp.warps import Linear
@@ -32,13 +33,16 @@ class CloseUp(NamedTuple):
 def close_up(whole: Posterior, centre: Array, axes: int) -> CloseUp:
     """Train afresh: lengths and noise that suit the whole domain can hide one peak's shape."""
     lengths = lengths_of(whole.model)
-    distances = cdist(centre[None] / lengths, whole.data.points / lengths)[0]
+    model, scatter = replace(whole.model, scatter=Scatter()), whole.model.scatter
+    data = scatter.stand_ins(whole.data)[scatter.trusted(whole.data)]
+    distances = cdist(centre[None] / lengths, data.points / lengths)[0]
     rows = np.argsort(distances, kind="stable")[: min(_ROWS_PER_AXIS * axes + 4, _MOST_ROWS)]
-    data, model = whole.data[rows], whole.model
-    warp = Linear.standardising(data.values)
-    unit = float(np.clip(warp.scale * model.warp.slope(data.values[:1]).item(), 1e-12, 1e6))
-    signal, noise = min(model.signal / unit**2, 1e3), min(model.noise / unit**2, 1.0)
-    model = replace(model, warp=warp, signal=signal, noise=noise)
+    data, unit = data[rows], 1.0
+    if not scatter.is_linked:
+        warp = Linear.standardising(data.values)
+        unit = float(np.clip(warp.scale * model.warp.slope(data.values[:1]).item(), 1e-12, 1e6))
+        signal, noise = min(model.signal / unit**2, 1e3), min(model.noise / unit**2, 1.0)
+        model = replace(model, warp=warp, signal=signal, noise=noise)
     start = Fit(model, -np.inf, 0.3 * np.eye(len(model.parameters)), len(rows))
     fit = refit(start, data, tolerance=0.1, evaluations=_EVALUATIONS)
     posterior = Posterior(fit.model, data, whole.factor.points[len(whole.data) :])

@@ -7,6 +7,8 @@ import numpy as np
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.noise.scatter import Scatter
+from nextpoint.gp.noise.sites import with_scatter
 from nextpoint.gp.optimisation.gains import believed_values
 from nextpoint.gp.optimisation.scatter import NEGLIGIBLE_NOISE, is_repeatable
 from nextpoint.gp.training.fitting import Fit, refit
@@ -17,11 +19,21 @@ _BEST_ROWS = 100
 _SLIGHT_NOISE, _PROOF = 0.01, 8.0
 
 
-def merits(fit: Fit, data: Data) -> Array:
+def merits(fit: Fit, data: Data, stand_ins: Data | None = None) -> Array:
     """Return the model's belief of each value, or the values themselves if they have no noise.
 
-    Both are in the data's units.
+    Both are in the data's units. An outlier gets NaN.
+
+    Args:
+        stand_ins: To judge instead of the scatter's own.
     """
+    scatter, found = fit.model.scatter, np.full(len(data), np.nan)
+    trusted, normal = scatter.trusted(data), stand_ins or scatter.stand_ins(data)
+    found[trusted] = _judged(with_scatter(fit, Scatter()), normal[trusted])
+    return found
+
+
+def _judged(fit: Fit, data: Data) -> Array:
     posterior = Posterior(fit.model, data)
     believed = believed_values(posterior)
     judged = fit.model.warp.inverse(believed)
