@@ -1,6 +1,6 @@
 """Trainable numbers, their names, and objects that are made of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +9,9 @@ import numpy as np
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.priors import Normal, Prior
+
+# Where to look for the start of each named hyperparameter, in the user's units.
+Ranges = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)

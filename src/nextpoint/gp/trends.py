@@ -71,7 +71,9 @@ def _basis(points: Array, columns: Indices) -> Array:
     return np.column_stack([np.ones(len(points)), points[:, columns] - 0.5])
 
 
-def differences(function: Callable[[Array], Array], at: Array, step: float = 1e-5) -> Array:
+def differences(function: Callable[[Array], Array], at: Array, step: float = 1e-4) -> Array:
     """Return central differences along the last axis of `at`, on a new last axis."""
     moves = step * np.eye(at.shape[-1])
+    if not len(moves):
+        return np.empty((*function(at).shape, 0))
     return np.stack([function(at + m) - function(at - m) for m in moves], axis=-1) / (2 * step)

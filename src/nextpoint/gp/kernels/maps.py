@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.arrays import Array, Indices, Mask
 from nextpoint.gp.dials import Composite
 from nextpoint.gp.kernels.base import Backward, Gradients, Kernel, Piece
 
@@ -87,3 +87,9 @@ class SideBySide(InputMap):
             return np.concatenate(own), by_points
 
         return np.hstack([mapped for mapped, _ in results]), pullback
+
+
+def appended(field: InputMap, is_seen: Mask) -> InputMap:
+    """Keep all columns, and add a map of some of them."""
+    everything = np.arange(len(is_seen))
+    return SideBySide((Stretched(np.ones(1)), field), (everything, everything[is_seen]))

@@ -17,7 +17,7 @@ Profile = Callable[[Array], tuple[Array, Callable[[], Array]]]
 _LOWEST_EXPONENT = -80.0
 
 
-def _decay(exponent: Array) -> Array:
+def decay(exponent: Array) -> Array:
     np.maximum(exponent, _LOWEST_EXPONENT, out=exponent)
     return np.exp(exponent, out=exponent)
 
@@ -25,28 +25,28 @@ def _decay(exponent: Array) -> Array:
 def matern12(squared: Array) -> tuple[Array, Callable[[], Array]]:
     """exp(−r). Its slope at r = 0, where it has a kink, is taken as zero."""
     r = np.sqrt(squared, out=squared)
-    decay = _decay(-r)
-    return decay, lambda: decay / np.where(r > 1e-12, -r, np.inf)
+    falloff = decay(-r)
+    return falloff, lambda: falloff / np.where(r > 1e-12, -r, np.inf)
 
 
 def matern32(squared: Array) -> tuple[Array, Callable[[], Array]]:
     """(1 + s) exp(−s), with s = √3 r."""
     s = np.sqrt(squared, out=squared)
     s *= np.sqrt(3.0)
-    decay = _decay(-s)
+    falloff = decay(-s)
     s += 1.0
-    s *= decay
-    return s, lambda: -3.0 * decay
+    s *= falloff
+    return s, lambda: -3.0 * falloff
 
 
 def matern52(squared: Array) -> tuple[Array, Callable[[], Array]]:
     """(1 + s + s²/3) exp(−s), with s = √5 r."""
     s = np.sqrt(squared)
     s *= np.sqrt(5.0)
-    decay = _decay(-s)
+    falloff = decay(-s)
     s += 1.0
-    s *= decay
-    squared *= decay
+    s *= falloff
+    squared *= falloff
     squared *= 5.0 / 3.0
     squared += s
     return squared, lambda: (-5.0 / 3.0) * s
@@ -55,8 +55,8 @@ def matern52(squared: Array) -> tuple[Array, Callable[[], Array]]:
 def rbf(squared: Array) -> tuple[Array, Callable[[], Array]]:
     """exp(−r²/2)."""
     squared *= -0.5
-    decay = _decay(squared)
-    return decay, lambda: -decay
+    falloff = decay(squared)
+    return falloff, lambda: -falloff
 
 
 # From the roughest to the smoothest.

@@ -1,16 +1,19 @@
 """What a kernel is told when it is made for a campaign."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from nextpoint.gp.arrays import Array, Indices
-from nextpoint.gp.dials import Label
+from nextpoint.gp.acquisition.design import spread_subset
+from nextpoint.gp.arrays import Array, Indices, Mask
+from nextpoint.gp.dials import Label, Ranges
 from nextpoint.gp.kernels.base import Kernel
 from nextpoint.gp.kernels.lengths import LengthScales
 from nextpoint.gp.kernels.stationary import Stationary
 from nextpoint.gp.priors import Shifted
+
+_CENTRES_PER_AXIS, _FEWEST_CENTRES, _MOST_CENTRES = 5, 10, 30
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,6 @@ class Scope:
         probes: Points spread over the whole space, shape (m, d).
         plain: The strategy's own untrained kernel.
         prefix: For the names of its hyperparameters.
-        ranges: What users allow of each named hyperparameter, in their units.
         periods: Those that the campaign's other kernels have taken, by axis.
     """
 
@@ -50,12 +52,28 @@ class Scope:
     probes: Array
     plain: LengthScales
     prefix: str = ""
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    ranges: Ranges = field(default_factory=dict)
     periods: dict[str, list[float]] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
         return len(self.columns)
+
+    @property
+    def placed(self) -> Mask:
+        """The columns in which points stay put during training."""
+        return self.columns >= 0
+
+    def centres(self, count: int | None) -> tuple[Array, float]:
+        """Return centres spread over the placed columns, and their usual spacing."""
+        probes = np.unique(self.probes[:, self.placed], axis=0)
+        usual = np.clip(
+            _CENTRES_PER_AXIS ** min(probes.shape[1], 3), _FEWEST_CENTRES, _MOST_CENTRES
+        )
+        centres = probes[spread_subset(probes, min(count or int(usual), len(probes)))]
+        if len(centres) < 2:
+            raise ValueError("its parameters leave it nowhere to vary")
+        return centres, float(np.median(np.sort(cdist(centres, centres), axis=1)[:, 1]))
 
     def base(self, profile: str = "auto") -> Stationary:
         return Stationary(self.plain.title) if profile == "auto" else Stationary(profile, True)

@@ -12,6 +12,8 @@ import numpy as np
 from nextpoint.gp.arrays import Array
 
 Objective = Callable[[Array], tuple[float, Array]]
+# The lowest and the highest value of each parameter.
+Bounds = tuple[Array, Array]
 
 _LONGEST_STEP = 2.0
 _PARAMETER_LIMIT = 25.0
@@ -33,6 +35,7 @@ def ascend(
     tolerance: float = 0.02,
     evaluations: int = 60,
     rival: float = -np.inf,
+    bounds: Bounds | None = None,
 ) -> Summit:
     """Maximise. The result is never worse than the start.
 
@@ -43,27 +46,42 @@ def ascend(
         evaluations: Stop after this many.
         rival: Give up once this value is clearly out of reach.
     """
-    position = start
+    lows, highs = limited(bounds) if bounds else (-_PARAMETER_LIMIT, _PARAMETER_LIMIT)
+    position = np.clip(start, lows, highs) if bounds else start
     value, gradient = objective(position)
     gained, shrink = 0.0, 1.0
     for used in range(1, evaluations):
         step = covariance @ gradient
+        if (
+            bounds
+            and (is_held := np.where(gradient < 0, position <= lows, position >= highs)).any()
+        ):
+            # The Newton step of the others, given that these stay where they are.
+            links = covariance[:, is_held]
+            step = (step - links @ np.linalg.lstsq(links[is_held], step[is_held])[0]) * ~is_held
         expected = 0.5 * float(gradient @ step)
         if expected < tolerance and gained < 10 * tolerance:
             break
         if used > 2 and value + 4 * (expected + gained) < rival:
             break
         step *= shrink * min(1.0, _LONGEST_STEP / max(np.abs(step).max(), 1e-12))
-        step = np.clip(position + step, -_PARAMETER_LIMIT, _PARAMETER_LIMIT) - position
-        new_value, new_gradient = objective(position + step)
+        trial = np.clip(position + step, lows, highs)
+        new_value, new_gradient = objective(trial)
         if np.isfinite(new_value):
-            covariance = _learn(covariance, step, gradient - new_gradient)
+            covariance = _learn(
+                covariance, trial - position, (gradient - new_gradient) * (lows < highs)
+            )
         if new_value > value:
             gained, shrink = new_value - value, 1.0
-            position, value, gradient = position + step, new_value, new_gradient
+            position, value, gradient = trial, new_value, new_gradient
         elif (shrink := shrink / 2) < 0.02:
             break
     return Summit(position, value, covariance)
+
+
+def limited(bounds: Bounds) -> Bounds:
+    """Narrow a user's bounds to what is safe to compute with, as far as they allow."""
+    return np.clip(-_PARAMETER_LIMIT, *bounds), np.clip(_PARAMETER_LIMIT, *bounds)
 
 
 def _learn(covariance: Array, step: Array, fall: Array) -> Array:

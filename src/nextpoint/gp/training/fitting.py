@@ -11,6 +11,7 @@ from nextpoint.gp.data import Data
 from nextpoint.gp.inference.methods import inference_of
 from nextpoint.gp.model import Model
 from nextpoint.gp.training.ascent import Summit, ascend
+from nextpoint.gp.training.constrained import ascend_within
 
 
 @dataclass(frozen=True)
@@ -83,21 +84,35 @@ def refit(
     evaluations: int = 60,
     rival: float = -np.inf,
 ) -> Fit:
-    """Climb the log posterior from an earlier fit.
+    """Climb the log posterior from an earlier fit, within the model's restrictions.
 
     Args:
         blocks: As for `Landscape`.
         tolerance, evaluations, rival: As for `ascend`, with `rival` a score.
     """
     landscape = Landscape(start.model, data, blocks)
-    summit = ascend(
-        landscape,
-        start.model.parameters,
-        start.covariance * start.size / landscape.size,
-        tolerance=tolerance,
-        evaluations=evaluations,
-        rival=rival,
-    )
+    model, covariance = start.model, start.covariance * start.size / landscape.size
+    restrictions = model.restrictions
+    bounds = restrictions.bounds(model) if restrictions else None
+    if restrictions and bounds and len(restrictions.slack(model)):
+        summit = ascend_within(
+            landscape,
+            lambda parameters: restrictions.slack(model.with_parameters(parameters)),
+            Summit(model.parameters, start.score, covariance),
+            bounds,
+            tolerance,
+            evaluations,
+        )
+    else:
+        summit = ascend(
+            landscape,
+            model.parameters,
+            covariance,
+            tolerance=tolerance,
+            evaluations=evaluations,
+            rival=rival,
+            bounds=bounds,
+        )
     return landscape.fit_at(summit)
 
 
