@@ -9,6 +9,6 @@ from nextpoint.gp.knowledge import Knowledge
 def knowledge_of(encoding: Encoding, output: Output) -> Knowledge:
     """Models see the output's values times its sign."""
     knowledge = Knowledge()
-    for topic in structure, inference, noise, training, shape:  # The innermost stage first.
+    for topic in structure, inference, noise, training:  # The innermost stage first.
         knowledge = topic.added_to(knowledge, encoding, output)
-    return knowledge
+    return shape.added_to(structure.finished(knowledge, encoding), encoding, output)
