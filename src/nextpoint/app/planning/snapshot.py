@@ -12,7 +12,7 @@ from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.recipe import Recipe, Trained
 from nextpoint.gp.analysis.distribution import Distribution, Marginals
-from nextpoint.gp.analysis.hyperparameters import describe
+from nextpoint.gp.analysis.hyperparameters import describe, named_values
 from nextpoint.gp.analysis.validation import expected_error, score, score_labels
 from nextpoint.gp.arrays import Indices
 from nextpoint.gp.coupling.columns import source_of
@@ -116,13 +116,15 @@ class Snapshot:
     def report(self) -> dict[str, Any]:
         model = self.fit.model
         found = describe(model)
+        found = found._replace(mean=self.output.sign * found.mean)
+        values = named_values(model) | ({} if model.trend else {"mean": found.mean})
         return {
             "trained_on": self.trained.size,
             "modelled": int(self.data.has(self.column).sum()),
             "measurements": self.size,
             "noise": model.scatter.name,
             "inference": inference_of(model).name,
-            "hyperparameters": found._replace(mean=self.output.sign * found.mean)._asdict(),
+            "hyperparameters": found._asdict() | {"values": values},
             "notes": dict(self.fit.notes),
             "scores": self.scores(),
         }
