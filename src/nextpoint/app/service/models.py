@@ -8,6 +8,7 @@ from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.definition import Definition, checked_points
 from nextpoint.app.campaign.errors import Conflict, Invalid, TooLarge, quoted, unknown
 from nextpoint.app.campaign.inquiries import Extras, Predict
+from nextpoint.app.campaign.knowledge.structure import declared
 from nextpoint.app.campaign.outputs import SOUGHT_GOALS
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.records import Campaign, Measurement
@@ -76,6 +77,8 @@ async def describe(backend: Backend, name: str, *, train: bool = False) -> dict[
     for output, report in reports.items():
         found, size = report["hyperparameters"], report["measurements"]
         found["length_scales"] = campaign.definition.axes.lengths(found.pop("lengths"))
+        if not declared(campaign.definition):  # The plain kernel knows no names.
+            found["values"] |= {f"length_{n}": each for n, each in found["length_scales"].items()}
         past = await backend.database.read(assessments.history, campaign.id, output)
         report["history"] = [entry for entry in past if entry["measurements"] < size]
         report["history"].append({"measurements": size} | report["scores"])
