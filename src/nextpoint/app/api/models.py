@@ -64,6 +64,8 @@ class Hyperparameters(Answer):
     signal_std: float
     noise_std: float
     """That of measurements which state none."""
+    values: dict[str, float]
+    """Every hyperparameter, by the name that `model.hyperparameters` takes."""
 
 
 class Validation(Answer):
