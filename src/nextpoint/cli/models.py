@@ -121,11 +121,13 @@ def model(
 
 def _facts(output: Mapping[str, Any]) -> dict[str, Any]:
     learned = dict(output["hyperparameters"])
-    lengths = learned.pop("length_scales", {})
+    lengths, values = learned.pop("length_scales", {}), learned.pop("values", {})
+    shown = {*learned, *(f"length_{parameter}" for parameter in lengths)}
     return {
         "measurements": output["measurements"],
         "trained on": output["trained_on"],
         **{field.replace("_", " "): value for field, value in learned.items()},
         **{f"length scale of {parameter}": length for parameter, length in lengths.items()},
+        **{name: value for name, value in values.items() if name not in shown},
         **{label: output["scores"].get(score) for score, label in _SCORES.items()},
     }
