@@ -1,5 +1,6 @@
 """Comparing models, and forecasting where a curve crosses a threshold."""
 
+import asyncio
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,18 @@ from nextpoint.app.campaign.inquiries import (
 )
 from nextpoint.app.campaign.parameters import Numeric
 from nextpoint.app.campaign.records import Campaign
-from nextpoint.app.service import models
+from nextpoint.app.planning import structure
+from nextpoint.app.service import campaigns, models
 from nextpoint.app.service.backend import Backend
 
 _TICKS = 256
 
 
 async def compare(backend: Backend, name: str, request: ComparisonRequest) -> dict[str, Any]:
+    question = request.question((await campaigns.get(backend, name)).definition)
+    for label, definition in question.definitions.items():
+        with at(f"models.{label}"):
+            await asyncio.to_thread(structure.check, definition)
     _, ranked = await backend.ask(name, lambda campaign: request.question(campaign.definition))
     if not ranked:
         raise Conflict(f"the campaign {quoted(name)} has too few measured values to compare on")
