@@ -8,11 +8,13 @@ _VALUE = ("target", "level")
 
 
 class Acquisition(NamedTuple):
-    """Attributes:
-    score: Its module and function.
-    goals: Those that it can serve.
-    options: The fields of `strategy` that it takes as keyword arguments.
-    joint: Its Monte-Carlo form for batches, if it has one.
+    """Where to find one, and what it is for.
+
+    Attributes:
+        score: Its module and function.
+        goals: Those that it can serve.
+        options: The fields of `strategy` that it takes as keyword arguments.
+        joint: Its Monte-Carlo form for batches, if it has one.
     """
 
     score: str
@@ -28,12 +30,23 @@ ACQUISITIONS = {
     "variance": Acquisition("uncertainty:variance", _ANY),
     "integrated_variance": Acquisition("uncertainty:integrated_variance", _ANY),
     "gradient": Acquisition("uncertainty:gradient", _ANY),
+    "relative_entropy": Acquisition("information:relative_entropy", _ANY),
+    "total_correlation": Acquisition("information:total_correlation", _ANY),
     "level_set": Acquisition("contours:level_set", _VALUE),
     "target_probability": Acquisition("contours:target_probability", _VALUE, ("tolerance",)),
     "ei": Acquisition("improvement:expected", (*_SEARCH, "target"), joint="joint:improvement"),
+    "noisy_ei": Acquisition("joint:noisy_improvement", _SEARCH, joint="joint:noisy_improvement"),
     "pi": Acquisition("improvement:probable", _SEARCH, joint="joint:probability"),
     "ucb": Acquisition("bounds:confidence", _SEARCH, ("kappa",), "joint:confidence"),
     "lcb": Acquisition("bounds:confidence", ("minimize",), ("kappa",), "joint:confidence"),
     "maximum": Acquisition("bounds:mean", ("maximize",), joint="joint:regret"),
     "minimum": Acquisition("bounds:mean", ("minimize",), joint="joint:regret"),
+    "thompson": Acquisition("sampling:thompson", (*_SEARCH, "target")),
+    "max_value_entropy": Acquisition("sampling:max_value_entropy", _SEARCH),
+    "entropy_search": Acquisition(
+        "lookahead:entropy_search", _SEARCH, joint="lookahead:joint_entropy_search"
+    ),
+    "knowledge_gradient": Acquisition(
+        "lookahead:knowledge_gradient", _SEARCH, joint="lookahead:joint_knowledge_gradient"
+    ),
 }

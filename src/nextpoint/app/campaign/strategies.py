@@ -53,8 +53,6 @@ class StrategyChoice(Strict):
         return {name: ACQUISITIONS.get(name, SITE) for name in self.weights}
 
     def arguments(self, acquisition: Acquisition) -> dict[str, Any]:
-        if acquisition is SITE:
-            return self.options
         given = {option: getattr(self, option) for option in acquisition.options}
         return {option: value for option, value in given.items() if value is not None}
 

@@ -4,13 +4,16 @@ from functools import partial
 from pkgutil import resolve_name
 
 from nextpoint.app.campaign import plugins
-from nextpoint.app.campaign.acquisitions import SITE
+from nextpoint.app.campaign.acquisitions import ACQUISITIONS
 from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.strategies import StrategyChoice
+from nextpoint.gp.search.batches import Batch, Jointly
 from nextpoint.gp.search.method import Method
+from nextpoint.gp.search.roles import Asynchronous, ThreeParts
 from nextpoint.gp.search.scene import Score
 from nextpoint.gp.search.scores import contours, improvement
+from nextpoint.gp.search.scores.mixes import mixed
 
 # A method with no score, or one that defers, leaves a plain output to its own strategy.
 _DEFAULTS = {
@@ -20,6 +23,8 @@ _DEFAULTS = {
     "target": Method(improvement.expected),
     "level": Method(contours.level_set),
 }
+_BATCHES = {"auto": Batch(), "monte_carlo": Jointly(), "pbo": ThreeParts()}
+_HEDGED = "pi", "ei", "ucb"
 
 
 def aim_of(definition: Definition, goal: list[Output]) -> str:
@@ -32,15 +37,21 @@ def aim_of(definition: Definition, goal: list[Output]) -> str:
 def method_for(definition: Definition, goal: list[Output]) -> Method:
     """`goal` holds one mapped output, or all that are optimised."""
     choice, output = definition.strategy, goal[0]
-    if not choice.is_named_for(output):
+    is_named = choice.is_named_for(output)
+    batch = choice.batch if output.is_optimised else "auto"
+    if batch == "auto" and not is_named:
         return _DEFAULTS[output.goal]
-    return Method(_score(choice, next(iter(choice.weights))))
+    weights = choice.weights if is_named else {"ei": 1.0}
+    parts = [(_score(choice, name, batch), weight) for name, weight in weights.items()]
+    score = parts[0][0] if len(parts) == 1 else partial(mixed, parts=parts)
+    if batch == "aphbo":
+        portfolio = {name: _score(choice, name, batch) for name in _HEDGED if not is_named}
+        return Method(score, batch=Asynchronous(portfolio))
+    return Method(score, batch=_BATCHES[batch])
 
 
-def _score(choice: StrategyChoice, name: str) -> Score:
-    each = choice.named[name]
-    if each is SITE:
-        return partial(plugins.load("acquisitions", name), **choice.arguments(each))
-    return partial(
-        resolve_name(f"nextpoint.gp.search.scores.{each.score}"), **choice.arguments(each)
-    )
+def _score(choice: StrategyChoice, name: str, batch: str) -> Score:
+    if (each := ACQUISITIONS.get(name)) is None:
+        return partial(plugins.load("acquisitions", name), **choice.options)
+    path = each.joint if batch == "monte_carlo" else each.score
+    return partial(resolve_name(f"nextpoint.gp.search.scores.{path}"), **choice.arguments(each))

@@ -14,13 +14,16 @@ from nextpoint.app.planning.learner import Learner, Surroundings
 from nextpoint.app.planning.lineup import lineup
 from nextpoint.app.planning.observations import Observations
 from nextpoint.app.planning.recipe import Recipe
+from nextpoint.app.planning.rota import Roles
 from nextpoint.app.planning.routing import Router
 from nextpoint.app.planning.searches import start_of
 from nextpoint.app.planning.twins import with_twins
 from nextpoint.gp.acquisition.design import space_filling
-from nextpoint.gp.acquisition.strategy import Scored
+from nextpoint.gp.acquisition.strategy import Chooser, Scored
 from nextpoint.gp.analysis.hyperparameters import describe
 from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.search.batches import Rota
+from nextpoint.gp.search.chooser import MethodChooser
 
 _START_CANDIDATES = 1024
 _LAST_RESORT_CANDIDATES = 2**15
@@ -42,6 +45,7 @@ class Planner:
     Attributes:
         pending: The places that are being measured.
         barred: Those that were rejected.
+        batch_size: How many will be pending once the latest request is answered.
         context: The observed parameters that it plans for.
         changes: How often its measurements have changed.
     """
@@ -53,6 +57,7 @@ class Planner:
         self.observations = Observations(definition, self.encoding)
         self.router = Router(self.encoding)
         self.pending = self.barred = self.encoding.place_points([])
+        self.batch_size, self._roles = 0, Roles()
         self._seed, self._surroundings = seed, surroundings
         self.context = self.observations.context()
         self._line_up()
@@ -82,10 +87,23 @@ class Planner:
     def scores(self, learner: Learner) -> Scores:
         if learner.recipe.aim is None or not learner.is_guiding:
             return self._evenly(self._start_candidates)
-        points, gains = learner.candidates(self._blind_spots(learner), self.rng())
+        briefed: list[MethodChooser] = []
+
+        def brief(chooser: Chooser) -> None:
+            if isinstance(chooser, MethodChooser) and chooser.has_roles:
+                chooser.rota = self._rota(learner)
+                briefed.append(chooser)
+
+        points, gains = learner.candidates(self._blind_spots(learner), self.rng(), brief)
         places = points * ~self.encoding.is_observed if self.definition.observed else points
         scored = self.encoding.weighted(Scored(places, gains))
-        return Scores(scored, learner.recipe.aim, self._summary(learner))
+        reason = self._roles.reason(learner.recipe.aim, briefed[-1].role if briefed else "")
+        return Scores(scored, reason, self._summary(learner))
+
+    def take(self, place: Array, reason: str) -> None:
+        """Count a chosen place, shape (1, d), as pending."""
+        self.pending = np.concatenate([self.pending, place])
+        self._roles.note(place[0], reason)
 
     def doubts(self, learner: Learner) -> Scores:
         """The places to measure again, as of the latest `scores`."""
@@ -148,6 +166,12 @@ class Planner:
         taken = np.concatenate([self.observations.visited(), self.pending, self.barred])
         scored = space_filling(places, with_twins(self.encoding, taken))
         return Scores(self.encoding.weighted(scored), "space-filling")
+
+    def _rota(self, learner: Learner) -> Rota:
+        rows = self.observations.rows(learner.recipe)
+        measured = self.observations["places"][rows[learner.choosing_with.rows(len(rows))]]
+        size = max(self.batch_size, len(self.pending) + 1)
+        return Rota(size, self._roles.of(self.pending), self._roles.of(measured))
 
     def _blind_spots(self, learner: Learner) -> Array:
         recipe = learner.recipe

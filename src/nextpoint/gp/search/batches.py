@@ -50,3 +50,11 @@ class Batch:
 
     def role(self, scene: Scene, score: Score, rota: Rota) -> Role:
         return Role(score)
+
+
+@dataclass(frozen=True)
+class Jointly(Batch):
+    """The score itself draws the outcomes of the pending points."""
+
+    hallucinates = False
+    counts_pending = False

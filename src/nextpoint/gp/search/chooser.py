@@ -29,7 +29,14 @@ _SAFE = 0.8
 
 
 class MethodChooser:
-    """Keeps a belief of each column, and shows them to the method's parts as a `Scene`."""
+    """Keeps a belief of each column, and shows them to the method's parts as a `Scene`.
+
+    Attributes:
+        rota: For the caller to set, where the batch rule has roles.
+        role: The name of that which the latest `candidates` were scored for.
+    """
+
+    rota, role = Rota(), ""
 
     def __init__(
         self, search: "Search", fit: SearchFit, data: Data, rng: np.random.Generator
@@ -59,14 +66,16 @@ class MethodChooser:
         search = self._search
         self._data, self._pending = data, pending
         failed = data.points[are_failures(data)] if self._odds else pending[:0]
-        believed = pending if self._method.batch.hallucinates else pending[:0]
-        blind = np.concatenate([failed[-_FAILURES_AS_PENDING:], believed])
+        failed = failed[-_FAILURES_AS_PENDING:]
+        blind = np.concatenate([failed, pending])
+        self._blind = blind if self._method.batch.hallucinates else failed
         if self._odds is not None:
-            self._odds.update(data, believed)
+            self._odds.update(data, pending)
         if self._own is not None:
             self._own.update(search.members[0].share(data), blind)
         self._beliefs = [
-            beliefs and member.updated(beliefs, fit, data, blind)
+            beliefs
+            and member.updated(beliefs, fit, data, blind if member.columns[0] else self._blind)
             for member, fit, beliefs in zip(
                 search.members, self._fit.members, self._beliefs, strict=True
             )
@@ -78,23 +87,20 @@ class MethodChooser:
             self._own.anticipate(rng)
 
     def candidates(self, rng: np.random.Generator) -> Scored:
-        return self.offer(Rota(), rng)[0]
-
-    def offer(self, rota: Rota, rng: np.random.Generator) -> tuple[Scored, str]:
-        """Return `candidates`, and the name of the role that they were scored for."""
-        scene, method = self.scene(rng), self._method
+        scene, method, self.role = self.scene(rng), self._method, ""
         weight = self._weight(scene)
         if not all(len(scene.beliefs[goal.column].data) for goal in scene.goals):
             taken = np.concatenate([scene.data.points, scene.pending])
-            return _weighted(space_filling(scene.far, taken), weight), ""
+            return _weighted(space_filling(scene.far, taken), weight)
         if method.score is None:
-            return _weighted(self._own_offer(scene), weight), ""
+            return _weighted(self._own_offer(scene), weight)
         if method.defers and self._is_leader_feasible(scene):
             own = self._own_offer(scene)
             if (scene.log_feasible(best_of(own).points) > np.log(_SAFE)).all():
-                return _weighted(own, weight), ""
-        role = method.batch.role(scene, method.score, rota)
-        return method.search(scene, self._field(scene, role)), role.name
+                return _weighted(own, weight)
+        role = method.batch.role(scene, method.score, self.rota)
+        self.role = role.name
+        return method.search(scene, self._field(scene, role))
 
     def scene(self, rng: np.random.Generator) -> Scene:
         search = self._search
@@ -107,6 +113,7 @@ class MethodChooser:
             search.domain,
             self._far,
             self._pending,
+            self._blind,
             rng,
             search.context,
             self._own,
@@ -119,6 +126,10 @@ class MethodChooser:
         rows = len(self._data) + len(self._pending)
         vicinity = search.outward.around(points, -np.arange(len(points)), scene.lengths, rows)
         return replace(scene, domain=vicinity, far=vicinity.sample(_FAR // 2, rng))
+
+    @property
+    def has_roles(self) -> bool:
+        return self._method.batch.has_roles
 
     @property
     def belief(self) -> Belief:

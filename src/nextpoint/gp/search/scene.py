@@ -24,6 +24,14 @@ Field = Callable[[Array], Array]
 Score = Callable[["Scene"], Field]
 
 _CONTENDERS, _LEADERS = 128, 5
+_CHUNK = 128
+
+
+def in_chunks(field: Field) -> Field:
+    """Keep a field that needs much memory for each point from taking many at once."""
+    return lambda points: np.concatenate(
+        [field(each) for each in np.split(points, range(_CHUNK, len(points), _CHUNK))]
+    )
 
 
 class Ranking(NamedTuple):
@@ -51,6 +59,7 @@ class Scene:
         far: Legal points all over the domain.
         context: The conditions under which measurements are compared, if they vary.
         own: The chooser of the first goal's own strategy, if the method consults it.
+        blind: The points that the goals' beliefs count as measured, though they have no value.
         counts_pending: Whether a pending point can be the one to beat.
     """
 
@@ -62,6 +71,7 @@ class Scene:
     domain: Domain
     far: Array
     pending: Array
+    blind: Array
     rng: np.random.Generator
     context: Context | None = None
     own: Chooser | None = None
