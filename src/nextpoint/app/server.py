@@ -14,7 +14,7 @@ from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
-from pydantic import Field
+from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from threadpoolctl import threadpool_limits
 
@@ -41,6 +41,7 @@ class Settings(BaseSettings):
     hosts: str = ""
     cors_origins: str = ""
     print_token: bool = True
+    model_timeout: float = Field(60, gt=0)  # Only checked here: the worker reads it.
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(options: Options) -> None:
-    settings, folder = Settings(), options.data or data_folder()
-    _check(options, settings)
+    settings, folder = _checked_settings(options), options.data or data_folder()
     origins = _origins(settings.cors_origins, no_auth=options.no_auth)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -104,13 +104,19 @@ def serve(options: Options) -> None:
         server.run([listener])
 
 
-def _check(options: Options, settings: Settings) -> None:
+def _checked_settings(options: Options) -> Settings:
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise CannotStart(f"NEXTPOINT_{str(fault['loc'][0]).upper()}: {fault['msg']}") from None
     if options.no_auth and not is_loopback(options.host):
         raise CannotStart(f"--no-auth is accepted on loopback only, not on {options.host}")
     if settings.token and not all("!" <= letter <= "~" for letter in settings.token):
         raise CannotStart("NEXTPOINT_TOKEN must be ASCII without spaces, to fit in a header")
     if options.tls_key and not options.tls_cert:
         raise CannotStart("--tls-key needs --tls-cert")
+    return settings
 
 
 def _may_print_token(settings: Settings) -> bool:
