@@ -62,6 +62,8 @@ def show(
     if as_json:
         return text.say_json({**info, "suggestions": points, "latest": latest})
     text.report_standing(info, as_json=False)
+    for warning in info["warnings"]:
+        text.say(f"Note: {warning}.")
     _show_definition(info)
     _show_points(info, points)
     return _show_measurements(info, latest)

@@ -40,11 +40,13 @@ class Connection:
         self._token = token or os.environ.get("NEXTPOINT_TOKEN")
         self._retry_for = retry_for
         self._has_answered = False
-        timeouts = httpx.Timeout(timeout, connect=5.0)
+        timeouts, is_tls = httpx.Timeout(timeout, connect=5.0), address.scheme == "https"
         self._http = httpx.Client(
             timeout=timeouts,
             # Loading the trusted certificates is slow, and plain HTTP needs none.
-            verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            verify=httpx.create_ssl_context()
+            if is_tls
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             trust_env=not self._is_local,
             headers={"Nextpoint-User": quote(user or _login())},
         )

@@ -6,15 +6,23 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, WithJsonSchema, WrapValidator, field_validator
 
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.errors import Invalid, TooLarge, unknown
+from nextpoint.app.campaign.knowledge.noise import check_reading
 from nextpoint.app.campaign.schema import Id, Label, NonNegative, Strict, Time, validated
 from nextpoint.app.campaign.traces import SentTrace
+
+# Not a union, whose errors would name every member.
+Reading = Annotated[
+    float | None,
+    WrapValidator(lambda value, as_number: value if isinstance(value, bool) else as_number(value)),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "boolean"}, {"type": "null"}]}),
+]
 
 
 class Result(Strict):
@@ -24,8 +32,8 @@ class Result(Strict):
     """The suggestion that it answers. Without it, all parameters are needed."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     """Positions as read back. Those left out come from the suggestion."""
-    outputs: dict[str, float | None] = Field(default_factory=dict)
-    """`null` or `NaN` means that an output has no value."""
+    outputs: dict[str, Reading] = Field(default_factory=dict)
+    """`null` or `NaN` means that an output has no value. A yes/no one takes true or false."""
     std: dict[str, float | None] = Field(default_factory=dict)
     """Standard deviations in the outputs' own units. Without them, the noise is learned."""
     arrays: dict[Label, SentTrace] = Field(default_factory=dict, max_length=limits.ARRAYS)
@@ -71,6 +79,9 @@ class Result(Strict):
                 raise Invalid(unknown("output", name, names))
         outputs = {name: _finite(self.outputs.get(name)) for name in names}
         stds = {name: _finite(std) for name, std in self.std.items()}
+        for output in () if self.failed or self.excluded else definition.outputs:
+            if (value := self.outputs.get(output.name)) is not None and math.isfinite(value):
+                check_reading(definition, output, value, stds.get(output.name), self.seconds)
         return outputs, {name: std for name, std in stds.items() if std is not None}
 
     @property
@@ -130,4 +141,4 @@ def fingerprint(text: str) -> str:
 
 
 def _finite(value: float | None) -> float | None:
-    return value if value is not None and math.isfinite(value) else None
+    return float(value) if value is not None and math.isfinite(value) else None

@@ -109,7 +109,6 @@ class Learner(Trainer):
         if self.recipe.aim is not None:
             job = partial(_Ready.of, self.recipe, trained, self.data)
             self._incoming = self._in_background(job)
-            self._surroundings.wake()
 
     def _get_ready(self) -> None:
         is_eager = len(self.data) <= self.recipe.strategy.eager_until and not self._health.is_wary
@@ -138,11 +137,11 @@ class Learner(Trainer):
         trained, shelf, pool = self._trained, self._surroundings.shelf, self._pools.foreground
         if self._health.is_troubled(self._subject) and self._proven:
             trained = self._proven
-        elif trained is None or not covers(trained, len(self.data)):
+        elif trained is None or not covers(trained, self.data):
             stored = shelf.opened(shelf.fetch(self.recipe), self.data)
             # If planning has failed, that may have been the fault of the stored one.
             is_trusted = not self._health.is_troubled(vigil.PLANNING)
-            if stored and is_trusted and covers(stored, len(self.data)):
+            if stored and is_trusted and covers(stored, self.data):
                 trained = self._trained = stored
                 self._training_rows = max(self._training_rows, stored.seen)
             else:

@@ -6,6 +6,8 @@ that holds anything else, such as a site's code, cannot be packed.
 
 import json
 from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import partial
 from importlib import import_module
@@ -24,20 +26,20 @@ class Unpackable(Exception):
 
 
 def pack(value: object) -> bytes:
-    return json.dumps(_packed(value)).encode()
+    with _refusing():
+        return json.dumps(_packed(value)).encode()
 
 
 def unpack(content: bytes) -> Any:
-    try:
+    with _refusing():
         return _unpacked(json.loads(content))
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ImportError,
-        RecursionError,
-    ) as error:
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, ImportError, RuntimeError) as error:
         raise Unpackable(repr(error)) from None
 
 
@@ -56,12 +58,9 @@ def _packed(value: Any) -> Any:
         return ["partial", *map(_packed, (value.func, value.args, value.keywords))]
     if kind is FunctionType or isinstance(value, type):
         return ["name", _name(value)]
-    name = _name(kind)
-    if is_dataclass(value):
-        return ["object", name, {each: _packed(getattr(value, each)) for each in _fields(kind)}]
-    if isinstance(value, tuple):
-        return ["object", name, dict(zip(_fields(kind), map(_packed, value), strict=True))]
-    raise Unpackable(f"a {kind.__name__} is no plain record")
+    name, names = _name(kind), _fields(kind)
+    state = vars(value) if names is None else {each: getattr(value, each) for each in names}
+    return ["object", name, {field: _packed(each) for field, each in state.items()}]
 
 
 def _unpacked(tree: Any) -> Any:
@@ -77,11 +76,13 @@ def _unpacked(tree: Any) -> Any:
             return partial(_unpacked(function), *_unpacked(arguments), **_unpacked(keywords))
         case ["name", name]:
             return _named(name)
-        case ["object", name, state] if [*state] == _fields(kind := _named(name)):
+        case ["object", name, state] if _fields(kind := _named(name)) in (None, [*state]):
             if issubclass(kind, tuple):
                 return tuple.__new__(kind, map(_unpacked, state.values()))
             made = object.__new__(kind)
             for field, value in state.items():
+                if field.startswith("__"):
+                    raise Unpackable(f"{field} is no field")
                 object.__setattr__(made, field, _unpacked(value))
             return made
         case [kind, items]:
@@ -89,8 +90,11 @@ def _unpacked(tree: Any) -> Any:
     raise Unpackable(f"this release does not know {str(tree)[:80]}")
 
 
-def _fields(kind: Any) -> list[str]:
-    return [each.name for each in fields(kind)] if is_dataclass(kind) else [*kind._fields]
+def _fields(kind: Any) -> list[str] | None:
+    """Return those that a dataclass or a named tuple declares."""
+    if is_dataclass(kind):
+        return [each.name for each in fields(kind)]
+    return [*kind._fields] if issubclass(kind, tuple) else None
 
 
 def _name(found: Any) -> str:

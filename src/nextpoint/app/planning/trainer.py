@@ -18,6 +18,7 @@ from nextpoint.app.planning.pools import Pools, in_thread
 from nextpoint.app.planning.recipe import Recipe, Trained
 from nextpoint.app.planning.shelf import Shelf, key_of
 from nextpoint.app.planning.snapshot import Snapshot
+from nextpoint.app.planning.thinning import rows_per_guide
 from nextpoint.gp.data import Data
 
 T = TypeVar("T")
@@ -95,7 +96,7 @@ class Trainer(ABC):
     def current(self, *, retrain: bool = False) -> Callable[[], Snapshot]:
         """Return a way to wait, on another thread, for a model that is fit to be asked."""
         data, trained, training = self.data, self._trained, self._training
-        if not retrain and trained is not None and covers(trained, len(data)):
+        if not retrain and trained is not None and covers(trained, data):
             return lambda: self._snapshot(trained, data)
         self._needed_rows = len(data) if retrain else self._needed_rows
         is_running = training is not None and not training.done()
@@ -107,7 +108,7 @@ class Trainer(ABC):
     def glance(self) -> Callable[[], Snapshot]:
         """As `current`, but the loop's thread never trains for it."""
         data, trained = self.data, self._trained
-        is_fresh = trained is not None and covers(trained, len(data))
+        is_fresh = trained is not None and covers(trained, data)
         if is_fresh or self._trains_in_background or self._health.is_troubled(self._subject):
             return self.current()
         job = partial(self.recipe.train, data, trained)
@@ -143,8 +144,11 @@ class Trainer(ABC):
 
     def _growth(self, rows: int, trained: Trained | None) -> float:
         """How much the modelled data has grown since it had so many rows."""
-        thinning = trained.seen / trained.size if trained else 1
-        return (len(self.data) / max(rows, 1) - 1) * thinning
+        grown = self.data.growth_since(rows)
+        if trained is None:
+            return grown
+        thinning = trained.seen / trained.size * rows_per_guide(self.recipe.strategy, trained.size)
+        return grown * thinning
 
     def _start(self) -> Future[_Outcome]:
         last = self._training if self._training_rows == len(self.data) else None
@@ -156,6 +160,7 @@ class Trainer(ABC):
             revision = self._surroundings.shelf.revision
             self._training = in_thread(self._train_once, self.recipe, self.data, revision, previous)
             self._follow_up = in_thread(self._follow, self._training)
+            self._follow_up.add_done_callback(lambda _: self._surroundings.wake())
             return self._training
         vigil.beat(self._subject)
         self._training = Future()
@@ -251,9 +256,9 @@ class Trainer(ABC):
         return Snapshot.of(self._identity, self.recipe, trained, data)
 
 
-def covers(trained: Trained, rows: int) -> bool:
-    """Whether hyperparameters are recent enough to answer for this many rows."""
-    return rows - trained.seen <= 0.3 * trained.size
+def covers(trained: Trained, data: Data) -> bool:
+    """Whether hyperparameters are recent enough to answer for this data."""
+    return data.growth_since(trained.seen) * trained.seen <= 0.3 * trained.size
 
 
 def _timed(recipe: Recipe, data: Data, previous: Trained | None) -> _Outcome:

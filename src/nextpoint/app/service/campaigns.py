@@ -13,6 +13,7 @@ from nextpoint.app.campaign.errors import Conflict, quoted
 from nextpoint.app.campaign.progress import Progress
 from nextpoint.app.campaign.records import Campaign
 from nextpoint.app.campaign.schema import validated
+from nextpoint.app.planning import structure
 from nextpoint.app.service import journal, reducing
 from nextpoint.app.service.backend import Backend
 from nextpoint.app.store import arrays, campaigns, events, measurements, receipts
@@ -127,6 +128,7 @@ def queue_start(connection: Connection, campaign: Campaign, who: str) -> None:
 def _checked(body: object, new_fields: Container[str]) -> Definition:
     definition = validated(Definition, body)
     definition.check(new_fields)
+    structure.check(definition)
     return definition
 
 
