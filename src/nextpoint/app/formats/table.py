@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 
 from nextpoint.app.campaign.errors import Invalid, quoted
+from nextpoint.app.campaign.knowledge.noise import noise_of
 from nextpoint.app.campaign.parameters import BaseParameter, Categorical
 from nextpoint.app.formats.body import Body
 from nextpoint.app.formats.cells import folded, unguarded
@@ -113,7 +114,9 @@ class _Table:
                 return _Route("parameters", name, _label_reader(parameter, "_id" in self._indices))
             return _Route("parameters", name, partial(_position, number, parameter))
         if name in definition.output_names:
-            return _Route("outputs", name, number)
+            output = definition.outputs[definition.output_names.index(name)]
+            is_flag = noise_of(definition, output) == "yes-no"
+            return _Route("outputs", name, partial(_flag_or, number) if is_flag else number)
         if name.endswith(".std"):
             return _Route("std", name.removesuffix(".std"), number)
         readers: dict[str, Read] = {
@@ -184,6 +187,11 @@ def _whole(number: Callable[[str], float], cell: str) -> int:
     if not (value := number(cell)).is_integer():
         raise ValueError("should be a whole number")
     return int(value)
+
+
+def _flag_or(number: Read, cell: str) -> object:
+    flag = _FLAGS.get(cell.strip().lower())
+    return number(cell) if flag is None else float(flag)
 
 
 def _flag(cell: str) -> bool:

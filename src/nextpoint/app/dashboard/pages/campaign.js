@@ -8,6 +8,7 @@ import { Model } from "../campaign/model.js";
 import { makePlans } from "../campaign/plans.js";
 import { makeProgress } from "../campaign/progress.js";
 import { makeRecord } from "../campaign/record.js";
+import { makeSensitivity } from "../campaign/sensitivity.js";
 import { View } from "../campaign/view.js";
 import { fillIfChanged, h, setText } from "../lib/dom.js";
 import { oncePerFrame } from "../lib/pace.js";
@@ -27,12 +28,14 @@ export function campaignPage(name, signal) {
 
   const heading = makeHeading(feed);
   const record = makeRecord(feed, view, redraw);
+  const sensitivity = makeSensitivity(feed, view, signal, redraw);
   const parts = [
     makeControls(feed, view),
     makeMaps(feed, view, model),
     makePlans(feed),
     record,
     makeProgress(feed, view, model),
+    sensitivity,
   ];
   const [controls, maps, plans, , progress] = parts.map((part) => part.element);
   const warnings = h("div", { class: "warnings" });
@@ -43,6 +46,7 @@ export function campaignPage(name, signal) {
     maps,
     h("div", { class: "side" }, plans, record.element),
     progress,
+    sensitivity.element,
     warnings,
   );
   const placeholder = h("p", { class: "quiet waiting" }, "Loading…");
