@@ -7,6 +7,7 @@ import numpy as np
 
 from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.errors import Problem
+from nextpoint.app.campaign.inquiries import Extras
 from nextpoint.app.campaign.parameters import Array, BaseParameter, Categorical, Point, Value
 from nextpoint.app.campaign.records import Campaign
 from nextpoint.app.formats.nexus.writing import PredictedMap
@@ -35,7 +36,9 @@ async def predicted_map(backend: Backend, campaign: Campaign) -> PredictedMap | 
         )
         if not (points and ticks):
             return None
-        predictions = await models.predict(backend, campaign.name, points, may_be_empty=True)
+        predictions = await models.predict(
+            backend, campaign.name, points, Extras(), may_be_empty=True
+        )
     except Problem as problem:
         log.warning("%s is exported without its map: %s", campaign.name, problem)
         return None
