@@ -167,9 +167,7 @@ def test_a_refusal_to_open_says_why_without_the_password(postgres, postgres_url,
         assert postgres.password not in str(refusal.value)
 
 
-def test_a_restart_of_postgresql_costs_only_the_time_that_it_is_away(
-    postgres, postgres_url, tmp_path
-):
+def test_connections_outlast_a_restart_of_postgresql(postgres, postgres_url, tmp_path):
     with closing(Database.open(postgres_url, tmp_path)) as database:
         assert asyncio.run(database.write(campaigns.find, "film")) is None
         assert asyncio.run(database.is_reachable())

@@ -40,13 +40,12 @@ class Connection:
         self._token = token or os.environ.get("NEXTPOINT_TOKEN")
         self._retry_for = retry_for
         self._has_answered = False
-        timeouts, is_tls = httpx.Timeout(timeout, connect=5.0), address.scheme == "https"
+        # Loading the trusted certificates is slow, and plain HTTP needs none.
+        is_plain = address.scheme == "http"
+        trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx.create_ssl_context()
         self._http = httpx.Client(
-            timeout=timeouts,
-            # Loading the trusted certificates is slow, and plain HTTP needs none.
-            verify=httpx.create_ssl_context()
-            if is_tls
-            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            timeout=httpx.Timeout(timeout, connect=5.0),
+            verify=trust,
             trust_env=not self._is_local,
             headers={"Nextpoint-User": quote(user or _login())},
         )
