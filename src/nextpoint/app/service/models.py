@@ -8,6 +8,7 @@ from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.definition import Definition, checked_points
 from nextpoint.app.campaign.errors import Conflict, Invalid, TooLarge, quoted, unknown
 from nextpoint.app.campaign.inquiries import Extras, Predict
+from nextpoint.app.campaign.knowledge.inference import thinned_outputs
 from nextpoint.app.campaign.knowledge.structure import declared
 from nextpoint.app.campaign.outputs import SOUGHT_GOALS
 from nextpoint.app.campaign.parameters import Array
@@ -111,10 +112,14 @@ async def best(backend: Backend, name: str) -> list[Best] | str:
 
 def warnings(campaign: Campaign) -> list[str]:
     found = list(campaign.progress.troubles.values())
-    if campaign.counted > limits.MODELLED_ROWS:
+    thinned = (
+        thinned_outputs(campaign.definition) if campaign.counted > limits.MODELLED_ROWS else []
+    )
+    if thinned:
         found.append(
-            f"all {campaign.counted} measurements are stored, but a model uses an evenly spread "
-            f"subset of {limits.MODELLED_ROWS}, and those that came since its last training"
+            f"all {campaign.counted} measurements are stored, but the model of "
+            f"{', '.join(map(quoted, thinned))} uses an evenly spread subset of "
+            f"{limits.MODELLED_ROWS}, and those that came since its last training"
         )
     for instrument, station in campaign.progress.stations.items():
         if station.is_down:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from nextpoint.app.campaign.errors import Invalid
+from nextpoint.app.campaign.knowledge.coupling import groups
 from nextpoint.app.campaign.schema import Strict
 
 if TYPE_CHECKING:
@@ -22,5 +23,5 @@ def check(definition: "Definition") -> None:
 
 def thinned_outputs(definition: "Definition") -> list[str]:
     """Name the outputs whose models take a subset of very many measurements."""
-    is_exact = definition.model.inference == "exact"
-    return [each.name for each in definition.outputs if is_exact or each.is_label]
+    is_exact, joint = definition.model.inference == "exact", set[str]().union(*groups(definition))
+    return [o.name for o in definition.outputs if is_exact or o.is_label or o.name in joint]
