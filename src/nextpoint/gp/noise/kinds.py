@@ -27,6 +27,7 @@ def with_noise(
     sign: float = 1.0,
     is_observed: Mask | None = None,
     can_repeat: bool = True,
+    is_search: bool = False,
 ) -> Knowledge:
     """The model sees the output times `sign`. For the other arguments, see `Wary`."""
     plain = Scatter()
@@ -41,7 +42,7 @@ def with_noise(
         knowledge = replace(knowledge, warp=linked.warp, is_plain=False)
     if kind in ("constant", "yes-no"):
         return knowledge
-    wary = Wary(plain, axes < 0 if is_observed is None else is_observed, can_repeat)
+    wary = Wary(plain, axes < 0 if is_observed is None else is_observed, can_repeat, is_search)
     return knowledge.staged(partial(learn_warily, wary))
 
 

@@ -32,12 +32,14 @@ class Contrast(NamedTuple):
     Attributes:
         usual: The neighbours' median.
         heights: How far the reading lies from that.
+        reach: How far the farthest neighbour is.
         stands_out: It lies far beyond all neighbours, or all but one.
         is_lone: It does, and neither a repeat nor the flank of a peak bears it out.
     """
 
     usual: Array
     heights: Array
+    reach: Array
     stands_out: Mask
     is_lone: Mask
     is_repeated: Mask
@@ -63,7 +65,7 @@ class Contrast(NamedTuple):
             is_lone[stands_out] = _are_alone(
                 heights[stands_out], rises, is_plain, distances[stands_out], shares
             )
-        return cls(usual, heights, stands_out, is_lone, is_repeated)
+        return cls(usual, heights, distances[:, -1], stands_out, is_lone, is_repeated)
 
 
 def _are_alone(
@@ -104,7 +106,8 @@ class Ordinary:
         least = _RECORD * float(np.hypot.reduce(sure - sure.mean())) / np.sqrt(len(sure))
         least = max(least, _FEW_COUNTS * bool((values == np.round(values)).all()))
         leap = float(contrast.heights[is_sure].max())
-        return cls(float(sure.min()), float(sure.max()), leap, float(least))
+        backed = values[is_sure | ~contrast.is_lone]
+        return cls(float(backed.min()), float(backed.max()), leap, float(least))
 
     def excludes(self, values: Array) -> Mask:
         return (values < self.low) | (values > self.high)

@@ -25,13 +25,15 @@ from nextpoint.gp.warps import Linear, Warp
 # The noise is learned from this many rows, in blocks, and their errors pooled in cells.
 _ROWS, _BLOCK, _CELLS, _CELL_ROWS = 4096, 256, 128, 4
 _TRAINING_ROWS, _ROUNDS = 1024, 3
-_LENGTH, _LENGTH_SPREAD, _SIGNAL = 0.2, 0.8, Normal(0.0, 1.5)
+_LENGTH, _LENGTH_SPREAD, _SIGNAL = 0.2, 0.8, Normal(-1.5, 2.0)
 # Where noise is a smaller share of an error than this, steps are taken as if it were this.
 _LEAST_SHARE = 0.4
 _LEAST_LOG, _MOST_LOG = -18.0, 5.0
 # To be noticed, noise must be this share of the typical error, and uneven by so many nats.
 _FEWEST_ROWS, _GLANCED_ROWS, _GLANCED_BLOCK = 48, 512, 128
 _NOTICED_SHARE, _UNEVEN = 0.6, 9.0
+# Where this share of the values are one and the same, their noise would seem to be nothing.
+_TIES = 0.2
 # To be kept, it must gain this many nats a row, and may raise the errors by this factor.
 _GAIN, _TOLERATED = 0.05, 1.01
 
@@ -109,6 +111,8 @@ def learn_if_varying(
 def _seems_to_vary(model: Model, data: Data) -> bool:
     if len(data) < _FEWEST_ROWS or not np.isnan(data.stds).all():
         return False
+    if np.unique(data.values, return_counts=True)[1].max() > _TIES * len(data):
+        return False
     misses = Misses.of(model, data, _GLANCED_ROWS, _GLANCED_BLOCK)
     return np.median(misses.noise_shares) > _NOTICED_SHARE and misses.unevenness() > _UNEVEN
 
@@ -136,9 +140,10 @@ def _with_noise(axes: Indices, fit: Fit, data: Data) -> Fit:
         learned = np.maximum(misses.noise - stated, 0.05 * misses.noise)
         logs = _pooled(misses, learned, cells)
         field = refit(field, logs, tolerance=0.1, evaluations=12)
-        weights = Posterior(field.model, logs).weights
-        found = Varying(warp, field.model.kernel, logs.points, weights, field.model.mean)
+        belief = Posterior(field.model, logs)
+        found = Varying(warp, field.model.kernel, logs.points, belief.weights, field.model.mean)
         level = found.level + _shortfall(misses, learned, found.learned(few.points))
+        level += float(belief.moments(logs.points)[1].mean()) / 2  # The mean of a log-normal.
         fit = with_scatter(fit, replace(found, level=level, stated=float(np.median(stated))))
     return with_typical_noise(fit, few)
 

@@ -23,6 +23,8 @@ _MOST_ROWS, _EXTREME_ROWS, _LATEST_ROWS = 4096, 256, 256
 _RECENT_ROWS = 32
 # Where more than one row in this many stands alone, the sample is like that.
 _RARITY = 10
+# Costs soar away from an optimum. With neighbours this far off, so many ranges are no surprise.
+_WALL_REACH, _WALL_RANGES = 0.15, 15.0
 # The std of a stand-in for an outlier, over the range of the ordinary values.
 _WEIGHTLESS = 1e3
 # A repeat is made under other conditions, so those count for little in what is near.
@@ -48,6 +50,7 @@ class Wary(Scatter):
         is_observed: The columns that cannot be chosen, shape (d,).
         can_repeat: If not, a narrow peak could never prove itself, so only a reading that a
             replicate contradicts is set aside.
+        is_search: Its low values are then far apart, and its warp flattens them anyway.
         seen: The number of rows at training.
         aside: The readings that were set aside then.
     """
@@ -55,6 +58,7 @@ class Wary(Scatter):
     inner: Scatter
     is_observed: Mask
     can_repeat: bool = True
+    is_search: bool = False
     ordinary: Ordinary | None = None
     seen: int = 0
     aside: tuple[float, ...] = ()
@@ -143,6 +147,9 @@ class Wary(Scatter):
 
     def _are_aside(self, ordinary: Ordinary, values: Array, contrast: Contrast) -> Mask:
         matters = contrast.heights > ordinary.threshold(values)
+        if self.is_search:
+            is_wall = (values < contrast.usual) & (contrast.reach > _WALL_REACH)
+            matters &= ~is_wall | (contrast.heights > _WALL_RANGES * (ordinary.high - ordinary.low))
         return contrast.is_lone & matters & (contrast.is_repeated | self.can_repeat)
 
     def _looked_at(self, data: Data) -> tuple[Indices, Data]:

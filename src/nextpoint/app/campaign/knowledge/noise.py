@@ -25,7 +25,7 @@ class OutputNoiseFields(Strict):
     noise: Noise | None = None
     """`poisson` is for counts, and `yes-no` for true or false. By default, `model.noise`."""
     transform: Literal["auto", "none", "log", "logit"] = "auto"
-    """`log` keeps predictions positive, and `logit` between 0 and 1. `auto` chooses from the data."""
+    """`log` keeps predictions positive, and `logit` between 0 and 1. `auto` goes by the data."""
 
 
 def noise_of(definition: "Definition", output: "Output") -> Noise:
@@ -53,10 +53,11 @@ def _check_output(output: "Output", noise: Noise) -> None:
     if noise == "yes-no" and output.reduce:
         raise Invalid(f'{name} is computed from an array, so cannot have the noise "yes-no"')
     is_share = noise == "yes-no" or output.transform == "logit"
-    if output.value is not None and (is_share or noise == "poisson" or output.transform == "log"):
-        if output.value <= 0 or (is_share and output.value >= 1):
-            span = "between 0 and 1" if is_share else "above 0"
-            raise Invalid(f'{name} is predicted {span}, so its "value" must lie there too')
+    is_positive = is_share or noise == "poisson" or output.transform == "log"
+    value = 0.5 if output.value is None else output.value
+    if (is_positive and value <= 0) or (is_share and value >= 1):
+        span = "between 0 and 1" if is_share else "above 0"
+        raise Invalid(f'{name} is predicted {span}, so its "value" must lie there too')
 
 
 def check_reading(

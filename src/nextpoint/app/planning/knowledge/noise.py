@@ -18,4 +18,5 @@ def added_to(knowledge: Knowledge, encoding: Encoding, output: Output) -> Knowle
         sign=output.sign,
         is_observed=encoding.is_observed,
         can_repeat=definition.can_recheck and (output.goal != "none" or output.require is not None),
+        is_search=output.goal in ("maximize", "minimize"),
     )
