@@ -107,9 +107,7 @@ class Members:
 
 @dataclass(frozen=True)
 class Joint:
-    """Attributes:
-    model: That of the stacked rows, less `members.means`, as training sees it.
-    """
+    """`model` is that of the stacked rows, less `members.means`, as training sees it."""
 
     members: Members
     model: Model

@@ -17,7 +17,7 @@ from nextpoint.gp.coupling.training import train
 from nextpoint.gp.coupling.turns import Spreader, Turns
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
-from nextpoint.gp.inference.methods import condition, inference_of
+from nextpoint.gp.inference.methods import condition
 from nextpoint.gp.search.members import Member
 from nextpoint.gp.shape.stages import Shaped
 from nextpoint.gp.training.fitting import Fit
@@ -90,7 +90,7 @@ class Coupled:
         assert isinstance(fit, CoupledFit)
         part, is_sloped = fit.parts[column], bool(self.ties.slopes)
         is_full = data.has(column).mean() >= _NEARLY_ALL and not is_sloped
-        if is_full or not inference_of(part.model).is_dense:
+        if is_full:
             return fit.alone[column]
         model = informed(fit.joint, data, column, part.model)
         return replace(part, model=model, covariance=np.eye(len(model.parameters)))

@@ -44,15 +44,21 @@ class _Basis:
 
 
 class Lattice:
-    """Args:
-    lengths: The length scale of each column, which sets how fine it is.
-    ends: The output's range.
+    """One lattice for each setting of the other columns.
+
+    Args:
+        lengths: The length scale of each column, which sets how fine it is.
+        ends: The output's range.
+
+    Attributes:
+        is_cheap: Whether scattered points need few nodes each.
     """
 
     def __init__(self, rules: Sequence[Rule], lengths: Array, ends: Array) -> None:
         self._rules, self._ends = rules, ends
         self._columns = [rule.column for rule in rules]
         is_shared = len(rules) == len(lengths)
+        self.is_cheap = is_shared or len(rules) == 1
         most = min(int((_SHARED_SIZE if is_shared else _OWN_SIZE) ** (1 / len(rules))), _MOST_NODES)
         wanted = _FEWEST_NODES + _NODES_PER_LENGTH / lengths[self._columns]
         self._shape = np.minimum(np.inf if is_shared else wanted, [most] * len(rules)).astype(int)

@@ -64,20 +64,24 @@ def repaired(values: Array, rules: Sequence[Rule], places: Sequence[Array], ends
 
 
 def _straightened(values: Array, rule: Rule, positions: Array, _: tuple[int, ...]) -> Array:
-    """Mend each line alone: by sorting (Chernozhukov et al. 2009), then by its convex hull."""
+    """Mend each line alone: by isotonic regression, then by its convex hull."""
     if rule.slope:
-        values = rule.slope * np.sort(rule.slope * values)
-    return rule.bend * _lower_hull(rule.bend * values, positions) if rule.bend else values
+        sums = _summed(rule.slope * values)
+        values = rule.slope * _hull_slopes(sums, np.arange(len(positions) + 1.0))
+    if rule.bend:
+        slopes = rule.bend * _hull_slopes(rule.bend * values, positions)
+        values = values[..., :1] + _summed(slopes * np.diff(positions))
+    return values
 
 
-def _lower_hull(values: Array, positions: Array) -> Array:
-    """Its slope in cell i is the max over a ≤ i of the min over b > i of the chord from a to b."""
+def _hull_slopes(values: Array, positions: Array) -> Array:
+    """The lower hull's slope in cell i is max over a ≤ i of min over b > i of the chord ab's."""
     slopes = np.full((*values.shape[:-1], len(positions) - 1), -np.inf)
     for a in range(len(positions) - 1):
         chords = (values[..., a + 1 :] - values[..., a, None]) / (positions[a + 1 :] - positions[a])
         least = np.minimum.accumulate(chords[..., ::-1], axis=-1)[..., ::-1]
         np.maximum(slopes[..., a:], least, out=slopes[..., a:])
-    return values[..., :1] + _summed(slopes * np.diff(positions))
+    return slopes
 
 
 def _lifted(values: Array, rule: Rule, positions: Array, axes: tuple[int, ...]) -> Array:
@@ -98,4 +102,4 @@ def _lifted(values: Array, rule: Rule, positions: Array, axes: tuple[int, ...]) 
 
 
 def _summed(steps: Array) -> Array:
-    return np.cumulative_sum(steps, axis=-1, include_initial=True)
+    return np.concatenate([np.zeros((*steps.shape[:-1], 1)), steps.cumsum(axis=-1)], axis=-1)

@@ -7,31 +7,28 @@ from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.likelihood import Likelihood
-from nextpoint.gp.inference.methods import Inference, inference_of
+from nextpoint.gp.inference.methods import Exact, Inference
 from nextpoint.gp.knowledge import Training
 from nextpoint.gp.model import Model
-from nextpoint.gp.shape.belief import ShapedBelief
+from nextpoint.gp.shape.belief import Shape, ShapedBelief
 from nextpoint.gp.shape.clipping import Clipped
-from nextpoint.gp.shape.rules import Rule
 from nextpoint.gp.training.fitting import Fit
 
 
 @dataclass(frozen=True)
 class Shaped:
-    """An `Inference` that holds the belief of another, or of the exact one, to rules."""
+    """An `Inference` that holds the belief of another to a shape. None is the exact one."""
 
     inner: Inference | None
-    free: Inference
-    rules: tuple[Rule, ...]
-    sites: Array
+    shape: Shape
+
+    @property
+    def free(self) -> Inference:
+        return self.inner or Exact()
 
     @property
     def name(self) -> str:
         return self.free.name
-
-    @property
-    def is_dense(self) -> bool:
-        return self.free.is_dense
 
     def likelihood(
         self, model: Model, points: Array, values: Array, stated: Array
@@ -42,26 +39,17 @@ class Shaped:
         return self.over(self.free.condition(model, data))
 
     def over(self, belief: Belief) -> Belief:
-        return ShapedBelief(belief, self.rules, self.sites)
-
-
-def unshaped(model: Model) -> Model:
-    is_shaped = isinstance(inference := model.inference, Shaped)
-    return replace(model, inference=inference.inner) if is_shaped else model
+        return ShapedBelief(belief, self.shape)
 
 
 def with_shape(
-    rules: tuple[Rule, ...],
-    sites: Array,
-    training: Training,
-    data: Data,
-    previous: Fit | None,
-    quick: bool,
+    shape: Shape, training: Training, data: Data, previous: Fit | None, quick: bool
 ) -> Fit:
-    """With its first two arguments, a `Stage`."""
-    fit = training(data, previous and replace(previous, model=unshaped(previous.model)), quick)
-    shaped = Shaped(fit.model.inference, inference_of(fit.model), rules, sites)
-    return replace(fit, model=replace(fit.model, inference=shaped))
+    """With its first argument, a `Stage`."""
+    if previous is not None and isinstance(shaped := previous.model.inference, Shaped):
+        previous = replace(previous, model=replace(previous.model, inference=shaped.inner))
+    fit = training(data, previous, quick)
+    return replace(fit, model=replace(fit.model, inference=Shaped(fit.model.inference, shape)))
 
 
 def with_range(

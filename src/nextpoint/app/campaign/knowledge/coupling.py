@@ -7,7 +7,7 @@ from pydantic import Field
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.knowledge.noise import has_own_warp
-from nextpoint.app.campaign.knowledge.shape import numeric
+from nextpoint.app.campaign.knowledge.shape import numeric, require_smooth
 from nextpoint.app.campaign.parameters import require_distinct
 from nextpoint.app.campaign.schema import Label, Strict
 
@@ -89,6 +89,8 @@ def check(definition: "Definition") -> None:
                 _check_derivative(definition, output, output.derivative)
     if model.coupling != Coupling() and not (model.correlated or model.sum_to_one):
         raise Invalid('model.coupling has no effect without "correlated" or "sum_to_one"')
+    if groups(definition) and model.inference not in ("auto", "exact"):
+        raise Invalid('outputs that are modelled together need model.inference "auto" or "exact"')
     if any(len(group) > GROUP_SIZE for group in groups(definition)):
         raise Invalid(f"at most {GROUP_SIZE} outputs can be modelled together")
 
@@ -136,5 +138,4 @@ def _check_derivative(definition: "Definition", output: "Output", derivative: De
         raise Invalid(f"{quoted(derivative.of)} is a derivative itself; only first ones are known")
     numeric(definition, derivative.by, "slope")
     _require_linear(definition, pair)
-    if definition.model.kernel == "matern12":
-        raise Invalid('the kernel "matern12" is too rough to have a slope; use "matern52"')
+    require_smooth(definition, 1)

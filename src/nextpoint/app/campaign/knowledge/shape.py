@@ -67,6 +67,12 @@ def numeric(definition: "Definition", name: str, lacks: str) -> Numeric:
     return parameter
 
 
+def require_smooth(definition: "Definition", derivatives: int) -> None:
+    if definition.model.smoothness <= derivatives:
+        lacked = "a slope" if derivatives == 1 else "a curvature"
+        raise Invalid(f'model.kernel is too rough to have {lacked}; use "matern52"')
+
+
 def _check_range(output: "Output") -> None:
     low, high = output.ends
     if output.range == [None, None]:
@@ -99,9 +105,11 @@ def _check_shape(definition: "Definition", output: "Output") -> None:
             "convex and concave need the output on a linear scale, so not with a log or logit "
             "transform, Poisson noise or yes-no noise"
         )
-    rough = ("matern12", "matern32") if output.bent else ("matern12",)
-    if definition.model.kernel in rough:
-        raise Invalid(
-            f"the kernel {quoted(definition.model.kernel)} is too rough to have "
-            f'{"a curvature" if output.bent else "a slope"}; use "matern52"'
-        )
+    require_smooth(definition, 2 if output.bent else 1)
+    for symmetry in definition.model.symmetry:
+        for name in {*symmetry.names} & {*output.increasing, *output.decreasing}:
+            if not symmetry.permutation:
+                raise Invalid(
+                    f"the {symmetry.kind} of {quoted(name)} turns every rise into a fall, so it "
+                    "cannot be monotone along it"
+                )

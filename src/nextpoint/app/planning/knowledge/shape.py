@@ -13,6 +13,7 @@ from nextpoint.app.planning.encoding import Encoding
 from nextpoint.gp.acquisition.domain import Cube
 from nextpoint.gp.coupling.fractions import fraction_warp
 from nextpoint.gp.knowledge import Knowledge
+from nextpoint.gp.shape.belief import Shape
 from nextpoint.gp.shape.rules import Rule
 from nextpoint.gp.shape.stages import with_range, with_shape
 from nextpoint.gp.warps import Linear
@@ -37,7 +38,8 @@ def added_to(knowledge: Knowledge, encoding: Encoding, output: Output) -> Knowle
         rules = tuple(_rule(encoding, output, name) for name in output.shaped)
         shares = Cube(len(definition.axes)).sample(_SITES, np.random.default_rng(0))
         sites = encoding.encode(definition.axes.quantile(shares))
-        knowledge = replace(knowledge.staged(partial(with_shape, rules, sites)), is_plain=False)
+        shape = Shape(rules, sites, knowledge.is_plain and not output.is_optimised)
+        knowledge = knowledge.staged(partial(with_shape, shape))
     return knowledge
 
 
