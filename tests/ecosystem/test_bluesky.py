@@ -184,3 +184,21 @@ def test_an_outcome_can_be_the_spectrum_that_an_output_is_reduced_from(client):
     optimizer.ingest([{"_id": optimizer.suggest()[0]["_id"], "spectrum": np.array([0, 2.0, 0])}])
     assert optimizer.campaign.array(1)["values"] == [0, 2, 0]
     assert optimizer.campaign.measurements()[0]["outputs"]["area"] > 0
+
+
+def test_the_best_points_are_the_pareto_set_within_the_requirements(client):
+    outputs = [
+        {"name": "flux", "goal": "maximize"},
+        {"name": "size", "goal": "minimize"},
+        {"name": "heat", "goal": "none", "require": {"max": 5}},
+    ]
+    optimizer = Optimizer(client.create(definition(outputs=outputs)))
+    points, readings = optimizer.suggest(4), [(1, 1, 0), (3, 2, 0), (2, 3, 0), (9, 0, 9)]
+    optimizer.ingest(
+        [
+            {"_id": point["_id"], "flux": (flux, 0), "size": (size, 0), "heat": (heat, 0)}
+            for point, (flux, size, heat) in zip(points, readings, strict=True)
+        ]
+    )
+
+    assert [best[0] for best in optimizer.get_best_points()] == [points[1]["_id"], points[0]["_id"]]

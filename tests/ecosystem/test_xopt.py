@@ -117,8 +117,6 @@ def test_asynchronous_xopt_runs():
 @pytest.mark.parametrize(
     ("vocs", "message"),
     [
-        ({"constraints": {"c": ["LESS_THAN", 0]}}, r"constraints on outputs yet: \['c'\]"),
-        ({"objectives": {"f": "MINIMIZE", "g": "MAXIMIZE"}}, "several objectives"),
         ({"variables": {"x": [0, 1], "room": "CONTEXTUAL"}}, "'room' needs a finite domain"),
         ({"variables": {"x": ContinuousVariable(domain=[0, 1], dtype=(float, 3))}}, "one number"),
         ({"variables": {"x": {1, "1"}}}, "the same as text"),
@@ -129,6 +127,26 @@ def test_what_the_server_cannot_do_is_refused_and_makes_no_campaign(client, vocs
     with pytest.raises(ValueError, match=message):
         generator_for(vocs, "refused")
     assert "refused" not in [each["name"] for each in client.campaigns()]
+
+
+@pytest.mark.parametrize("limit", [["LESS_THAN", -0.4], ["BOUNDS", -0.9, -0.4]])
+def test_constraints_and_two_objectives_give_a_feasible_pareto_set(limit):
+    def trade_off(inputs):
+        x, y = inputs["x"], inputs["y"]
+        return {"f": x + (y - 0.5) ** 2, "g": x, "c": -x, "d": y}
+
+    constraints = {"c": limit, "d": ["GREATER_THAN", 0.6]}
+    objectives = {"f": "MINIMIZE", "g": "MAXIMIZE"}
+    xopt = xopt_with(
+        generator_for({"objectives": objectives, "constraints": constraints}), trade_off
+    )
+    for _ in range(16):
+        xopt.step()
+
+    front = [each["parameters"] for each in xopt.generator.campaign.pareto_set()]
+    assert len(front) >= 5
+    assert all(point["x"] >= 0.4 and point["y"] >= 0.6 for point in front)
+    assert sum(point["y"] < 0.63 for point in front) >= 4
 
 
 def test_suggest_gives_exactly_as_many_new_points_as_asked_for_or_none():

@@ -83,8 +83,8 @@ def test_extras_past_a_limit_are_refused(lab):
 def test_comparing_ranks_a_smooth_kernel_first_on_smooth_data_and_changes_nothing(lab):
     rng = np.random.default_rng(1)
     campaign, rows = lab(model={"kernel": "matern12"}), rng.uniform(size=(40, 2))
-    values = np.sin(5 * rows[:, 0]) + rows[:, 1] ** 2 + 0.01 * rng.normal(size=40)
-    campaign.load(np.tile(rows, (2, 1)), np.tile(values, 2), std=0.01)
+    values = np.sin(5 * rows[:, 0]) + rows[:, 1] ** 2
+    campaign.load(np.tile(rows, (2, 1)), np.tile(values, 2) + 0.01 * rng.normal(size=80))
     before = body(campaign.get())
 
     asked = {"models": {"smooth": {"model": {"kernel": "rbf"}}}, "folds": 3}

@@ -23,11 +23,11 @@ _SCORES = {
 
 @commands.command()
 def best(name: Name, url: Url = None, as_json: Json = False) -> None:
-    """Show the best measurement, as the model judges it."""
+    """Show the best measurement or the Pareto set, as the model judges it."""
     from nextpoint.cli.display import table
 
     with opened(url, name) as campaign:
-        found = [campaign.best()]
+        found = campaign.pareto_set()
     if as_json:
         return text.say_json({"best": found})
     heads = [*found[0]["parameters"], *found[0]["outputs"]]

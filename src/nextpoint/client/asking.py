@@ -32,10 +32,15 @@ class Asking(ABC):
         return self._call("POST", "/predict", body=body)["arrays"][name]
 
     def best(self) -> Best:
+        """Return the best measurement. With several optimised outputs, see `pareto_set`."""
+        return self.pareto_set()[0]
+
+    def pareto_set(self) -> list[Best]:
+        """Return the measurements that no other beats, the best in the first output first."""
         answer = self._call("GET", "/best")
         if not answer["best"]:
             raise NextpointError(answer["reason"])
-        return answer["best"][0]
+        return answer["best"]
 
     def model(self) -> dict[str, Any]:
         """Return each output's hyperparameters, and how well it predicts."""

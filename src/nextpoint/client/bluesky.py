@@ -63,10 +63,13 @@ class Optimizer:
         return (True, offer.reason) if offer.status in self._ends else (False, None)
 
     def get_best_points(self) -> list[tuple[int | None, Point, dict[str, float | None]]]:
-        """Return (`_id`, parameters, outcomes). Data that answered no suggestion has no `_id`."""
-        best = self.campaign.best()
+        """Return (`_id`, parameters, outcomes) of the best point, or of the Pareto set.
+
+        Data that answered no suggestion has no `_id`.
+        """
+        found = self.campaign.pareto_set()
         answered = {row["id"]: row["suggestion"] for row in self.campaign.measurements()}
-        return [(answered[best["measurement"]], best["parameters"], best["outputs"])]
+        return [(answered[b["measurement"]], b["parameters"], b["outputs"]) for b in found]
 
     def checkpoint(self) -> None:
         """Do nothing: whatever was ingested is on the server's disk."""

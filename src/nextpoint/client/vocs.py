@@ -7,9 +7,12 @@ from typing import Any
 
 from gest_api.vocs import (
     VOCS,
+    BoundsConstraint,
     ContextualVariable,
     DiscreteVariable,
     ExploreObjective,
+    GreaterThanConstraint,
+    LessThanConstraint,
     MaximizeObjective,
     MinimizeObjective,
 )
@@ -20,24 +23,16 @@ _WHOLE, _REAL = re.compile(r"u?int|bool|[<>=]?[iu]\d"), re.compile(r"float|doubl
 
 def definition_of(vocs: VOCS) -> dict[str, Any]:
     """Return the parameters and the outputs, or raise ValueError for what the server lacks."""
-    if vocs.constraints:
-        raise ValueError(
-            f"nextpoint does not support constraints on outputs yet: {list(vocs.constraints)}; "
-            "list them as observables to have them recorded"
-        )
     goals = {name: _goal(name, objective) for name, objective in vocs.objectives.items()}
-    if len(optimised := [name for name, goal in goals.items() if goal != "map"]) > 1:
-        raise ValueError(
-            f"nextpoint does not support optimising several objectives yet: {optimised}; "
-            "keep one, and list the others as observables"
-        )
+    limits = {name: {"require": _limit(name, each)} for name, each in vocs.constraints.items()}
+    goals |= {name: "none" for name in limits if name not in goals}
     # What comes from a set is sorted, so that a rerun makes the same definition.
     for name, observable in sorted(vocs.observables.items()):
         if _is_one_number(observable):
             goals.setdefault(name, "none")
     return {
         "parameters": [_parameter(name, variable) for name, variable in vocs.variables.items()],
-        "outputs": [{"name": name, "goal": goal} for name, goal in goals.items()],
+        "outputs": [{"name": n, "goal": goal} | limits.get(n, {}) for n, goal in goals.items()],
     }
 
 
@@ -56,6 +51,14 @@ def _goal(name: str, objective: Any) -> str:
     raise ValueError(
         f"the objective {name!r} should be one number to minimize, maximize or explore"
     )
+
+
+def _limit(name: str, constraint: Any) -> dict[str, float]:
+    if isinstance(constraint, BoundsConstraint):
+        return {"min": constraint.range[0], "max": constraint.range[1]}
+    if isinstance(constraint, LessThanConstraint | GreaterThanConstraint):
+        return {"max" if isinstance(constraint, LessThanConstraint) else "min": constraint.value}
+    raise ValueError(f"the constraint {name!r} should be LESS_THAN, GREATER_THAN or BOUNDS")
 
 
 def _parameter(name: str, variable: Any) -> dict[str, Any]:

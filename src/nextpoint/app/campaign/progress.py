@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import ge
 from typing import NamedTuple
 
 from nextpoint.app.campaign.parameters import Point
 
 _MOST_STATIONS = 64
+_LONGEST_FRONT = 200
 # An estimate that falls by the first share is progress. So is one that rises by the second,
 # since the model has then found something new.
 _FALL, _RISE = 0.02, 0.2
@@ -52,7 +54,8 @@ class Progress:
     Attributes:
         waiting: The time that instruments spent waiting for planning.
         exposure: The usual time of a measurement lately.
-        best: The best value times its output's sign, first seen at the count `improved_at`.
+        best: The optimised outputs' merits in the measurements that no other matches. It last
+            grew at the count `improved_at`.
         cleared: How many runs of failures have not proved to be the machine's.
         arrays: The number of measurements with arrays.
         sound_arrays: The number of those that neither failed nor are excluded.
@@ -69,7 +72,7 @@ class Progress:
     waiting: float = 0.0
     exposure: float | None = None
     stations: dict[str, Station] = field(default_factory=dict)
-    best: float | None = None
+    best: list[list[float]] | None = None
     improved_at: int = 0
     estimates: dict[str, Estimate] = field(default_factory=dict)
     cleared: int = 0
@@ -112,9 +115,11 @@ class Progress:
             usual = self.exposure or seconds
             self.exposure = usual + 0.25 * (min(seconds, 4 * usual) - usual)
 
-    def see_value(self, signed_value: float, counted: int) -> None:
-        if self.best is None or signed_value > self.best:
-            self.best, self.improved_at = signed_value, counted
+    def see_merits(self, merits: list[float], counted: int) -> None:
+        front = self.best or []
+        if not any(all(map(ge, known, merits)) for known in front):
+            unbeaten = [known for known in front if not all(map(ge, merits, known))]
+            self.best, self.improved_at = [*unbeaten, merits][-_LONGEST_FRONT:], counted
 
     def see_estimate(self, output: str, size: int, error: float) -> None:
         last = self.estimates.get(output)

@@ -34,7 +34,8 @@ class Stop(Strict):
     error: Positive | None = None
     """An `estimated_nrmse` this low for every mapped output, after two trainings in a row."""
     patience: Count | None = None
-    """This many measurements with no better value, and no fall in a map's estimated error."""
+    """This many measurements with no better value or Pareto set, and no fall in a map's
+    estimated error."""
 
     @property
     def follows_the_best(self) -> bool:
@@ -44,6 +45,8 @@ class Stop(Strict):
         goals = {output.goal for output in outputs}
         if self.value is not None and not any(output.is_optimised for output in outputs):
             raise Invalid(f"stop.value needs an output with the goal {SOUGHT_GOALS}")
+        if self.value is not None and sum(output.is_optimised for output in outputs) > 1:
+            raise Invalid("stop.value needs one optimised output; for several, use stop.patience")
         if self.error is not None and not any(output.is_mapped for output in outputs):
             raise Invalid('stop.error needs an output with the goal "map" or "level"')
         if self.patience is not None and goals == {"none"}:
@@ -66,7 +69,7 @@ class Stop(Strict):
         mapped = [output.name for output in outputs if output.is_mapped]
         # One that is constant or blank has no estimate, and must not hold up the others.
         estimates = [progress.estimates[name] for name in mapped if name in progress.estimates]
-        best = progress.best
+        best = progress.best[0][0] if progress.best else None
         if self.value is not None and best is not None and best >= sought[0].merit(self.value):
             yield Ending("value", f"{sought[0].name} reached the value {self.value:g}")
         if mapped and min((each.size for each in estimates), default=0) < _FEWEST_FOR_AN_ESTIMATE:

@@ -64,14 +64,10 @@ class StrategyChoice(Strict):
 
 
 def check(definition: "Definition") -> None:
-    if sum(output.is_optimised for output in definition.outputs) > 1:
-        raise Invalid(
-            "outputs: optimising several at once is not supported yet; "
-            'give all but one the goal "none"'
-        )
     with at("strategy"):
         _check_acquisition(definition.strategy, definition.outputs)
         _check_batch(definition.strategy, definition.outputs)
+        _check_objectives(definition.strategy, definition.outputs)
 
 
 def _check_acquisition(choice: StrategyChoice, outputs: list[Output]) -> None:
@@ -103,3 +99,19 @@ def _check_batch(choice: StrategyChoice, outputs: list[Output]) -> None:
         if choice.batch == "monte_carlo" and each.joint is None:
             names = ", ".join(name for name, other in ACQUISITIONS.items() if other.joint)
             raise Invalid(f"{quoted(name)} has no Monte-Carlo form; these have one: {names}")
+
+
+def _check_objectives(choice: StrategyChoice, outputs: list[Output]) -> None:
+    count = sum(output.is_optimised for output in outputs)
+    if count > 1 and choice.batch in ("monte_carlo", "aphbo"):
+        raise Invalid(f"the batch {quoted(choice.batch)} serves one optimised output, not {count}")
+    for name, each in choice.named.items():
+        fewest, most = each.objectives
+        if "map" not in each.goals and not fewest <= count <= most:
+            fitting = [
+                n for n, a in ACQUISITIONS.items() if a.objectives[0] <= count <= a.objectives[1]
+            ]
+            raise Invalid(
+                f"the acquisition {quoted(name)} cannot serve {count} optimised "
+                f"output{'s' * (count > 1)}; these can: {', '.join(fitting)}"
+            )

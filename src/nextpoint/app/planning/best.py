@@ -11,6 +11,7 @@ from nextpoint.app.planning.planner import Planner
 from nextpoint.app.planning.pools import Pools
 from nextpoint.app.planning.snapshot import Snapshot
 from nextpoint.gp.acquisition.context import Context
+from nextpoint.gp.analysis.pareto import are_non_dominated
 from nextpoint.gp.optimisation.merits import merits
 
 # A row or a measurement's id, with the predicted mean and std of each output that made it best.
@@ -73,16 +74,13 @@ def _judged(snapshot: Snapshot, is_eligible: Mask, context: Context) -> list[Win
 
 
 def _winners(snapshot: Snapshot, values: list[Array], is_eligible: Mask) -> list[int]:
-    """Return the best rows, given each column's values in the user's units."""
+    """Return the best row or the Pareto set, given each column's values in the user's units."""
     pairs = zip(snapshot.recipe.outputs, values, strict=True)
-    (scores,) = (output.merit(column) for output, column in pairs if output.is_optimised)
-    return [
-        int(
-            np.argmax(
-                np.where(is_eligible, np.nan_to_num(scores, nan=np.finfo(float).min), -np.inf)
-            )
-        )
-    ]
+    columns = [output.merit(column) for output, column in pairs if output.is_optimised]
+    rows = np.flatnonzero(is_eligible)
+    scores = np.nan_to_num(np.column_stack(columns)[rows], nan=-np.inf)
+    is_winner = are_non_dominated(scores)
+    return rows[is_winner][np.argsort(-scores[is_winner, 0], kind="stable")].tolist()
 
 
 def _believed(snapshot: Snapshot, context: Context | None) -> Array:

@@ -9,11 +9,13 @@ from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.strategies import StrategyChoice
 from nextpoint.gp.search.batches import Batch, Jointly
+from nextpoint.gp.search.fronts import along_front
 from nextpoint.gp.search.method import Method
 from nextpoint.gp.search.roles import Asynchronous, ThreeParts
 from nextpoint.gp.search.scene import Score
 from nextpoint.gp.search.scores import contours, improvement
 from nextpoint.gp.search.scores.mixes import mixed
+from nextpoint.gp.search.weights import feasibility
 
 # A method with no score, or one that defers, leaves a plain output to its own strategy.
 _DEFAULTS = {
@@ -23,7 +25,6 @@ _DEFAULTS = {
     "target": Method(improvement.expected),
     "level": Method(contours.level_set),
 }
-_BATCHES = {"auto": Batch(), "monte_carlo": Jointly(), "pbo": ThreeParts()}
 _HEDGED = "pi", "ei", "ucb"
 
 
@@ -39,15 +40,28 @@ def method_for(definition: Definition, goal: list[Output]) -> Method:
     choice, output = definition.strategy, goal[0]
     is_named = choice.is_named_for(output)
     batch = choice.batch if output.is_optimised else "auto"
+    if len(goal) > 1:
+        return _for_front(choice, len(goal), is_named)
     if batch == "auto" and not is_named:
         return _DEFAULTS[output.goal]
-    weights = choice.weights if is_named else {"ei": 1.0}
-    parts = [(_score(choice, name, batch), weight) for name, weight in weights.items()]
-    score = parts[0][0] if len(parts) == 1 else partial(mixed, parts=parts)
+    score = _mix(choice, choice.weights if is_named else {"ei": 1.0}, batch)
     if batch == "aphbo":
         portfolio = {name: _score(choice, name, batch) for name in _HEDGED if not is_named}
-        return Method(score, batch=Asynchronous(portfolio))
-    return Method(score, batch=_BATCHES[batch])
+        return Method(score, feasibility, batch=Asynchronous(portfolio))
+    if batch == "pbo":
+        return Method(score, feasibility, batch=ThreeParts())
+    return Method(score, batch=Jointly() if batch == "monte_carlo" else Batch())
+
+
+def _for_front(choice: StrategyChoice, count: int, is_named: bool) -> Method:
+    default = "ehvi" if count <= ACQUISITIONS["ehvi"].objectives[1] else "srmo"
+    score = _mix(choice, choice.weights if is_named else {default: 1.0}, choice.batch)
+    return Method(score, batch=_BATCHES[choice.batch], search=along_front)
+
+
+def _mix(choice: StrategyChoice, weights: dict[str, float], batch: str) -> Score:
+    parts = [(_score(choice, name, batch), weight) for name, weight in weights.items()]
+    return parts[0][0] if len(parts) == 1 else partial(mixed, parts=parts)
 
 
 def _score(choice: StrategyChoice, name: str, batch: str) -> Score:

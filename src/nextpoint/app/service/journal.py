@@ -90,20 +90,19 @@ def find_best(connection: Connection, campaign: Campaign) -> None:
 
 
 def follow_best(campaign: Campaign, latest: Sequence[Measurement]) -> None:
-    """Note the best legal value among the campaign's latest rows."""
+    """Note the best legal values among the campaign's latest rows."""
     definition = campaign.definition
-    for output in definition.outputs if definition.stop.follows_the_best else ():
-        if output.is_optimised:
-            rows = [row for row in latest if not row.excluded]
-            is_legal = definition.space.admits_roughly(
-                definition.controls.numbers(r.meant for r in rows)
-            )
-            for count, row in enumerate(rows):
-                value = row.outputs.get(output.name)
-                is_sound = not row.failed and are_met(definition.outputs, row.outputs)
-                if value is not None and is_legal[count] and is_sound:
-                    counted = campaign.counted - len(rows) + count + 1
-                    campaign.progress.see_value(output.merit(value), counted)
+    sought = [output for output in definition.outputs if output.is_optimised]
+    if not (sought and definition.stop.follows_the_best):
+        return
+    rows = [row for row in latest if not row.excluded]
+    is_legal = definition.space.admits_roughly(definition.controls.numbers(r.meant for r in rows))
+    for count, row in enumerate(rows):
+        values = row.outputs
+        merits = [each.merit(v) for each in sought if (v := values.get(each.name)) is not None]
+        is_sound = not row.failed and are_met(definition.outputs, values)
+        if len(merits) == len(sought) and is_legal[count] and is_sound:
+            campaign.progress.see_merits(merits, campaign.counted - len(rows) + count + 1)
 
 
 def _listed(chosen: Sequence[Suggestion]) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import { bar, fillIfChanged, h, quiet, setText } from "../lib/dom.js";
 import { amount, duration, number, percent } from "../lib/format.js";
 import { Chart } from "../plots/chart.js";
-import { bestChart, errorChart, parityChart } from "../plots/charts.js";
+import { bestChart, errorChart, frontChart, parityChart } from "../plots/charts.js";
 import { scaleOf } from "../plots/scales.js";
 import { isLabel, isOptimised } from "./table.js";
 
@@ -54,16 +54,24 @@ export function makeProgress(feed, view, model) {
   ];
 
   function drawCourse(colours, lacking) {
-    const [{ table }, { output, best }, { validation }] = [feed, view, model];
-    if (isOptimised(output)) {
+    const [{ table, campaign }, { output, records, best }, { validation }] = [feed, view, model];
+    const sought = campaign.outputs.filter(isOptimised);
+    const inputs = [table, table.stamp, output.name, JSON.stringify(campaign.outputs)];
+    if (isOptimised(output) && sought.length > 1) {
+      const rival = sought[(sought.indexOf(output) + 1) % sought.length];
+      setText(tiles[0].title, "Pareto set of the readings");
+      course.draw(inputs, colours, () => {
+        const front = table.paretoSet(campaign.outputs);
+        setText(tiles[0].figure, String(front.length));
+        return frontChart(table, [rival, output], front, colours);
+      });
+    } else if (isOptimised(output)) {
       setText(tiles[0].title, "Best reading so far");
       setText(
         tiles[0].figure,
         best === undefined ? "" : amount(table.column(output.name)[best], output),
       );
-      course.draw([table, table.stamp, output.name], colours, () =>
-        bestChart(table, output, colours),
-      );
+      course.draw(inputs, colours, () => bestChart(table, output, records, colours));
     } else {
       setText(tiles[0].title, "Estimated error");
       setText(tiles[0].figure, validation ? percent(validation.scores.estimated_nrmse) : "");

@@ -1,7 +1,12 @@
 // A campaign's measurements, as columns. Row i has the id i + 1.
 
-export const isOptimised = ({ goal }) => goal === "maximize" || goal === "minimize";
+export const isOptimised = ({ goal }) => ["maximize", "minimize", "target"].includes(goal);
 export const isLabel = ({ reduce }) => reduce?.method === "kmeans";
+
+function merit({ goal, value }, reading) {
+  if (goal === "target") return -Math.abs(reading - value);
+  return goal === "minimize" ? -reading : reading;
+}
 
 export class Table {
   failed = [];
@@ -43,14 +48,37 @@ export class Table {
     return !this.failed[row] && !this.excluded[row];
   }
 
-  /** The rows whose reading of an optimised output beat all before. */
-  records(output) {
+  /** Whether a row is sound, and has readings that meet what these outputs require. */
+  isGood(row, outputs) {
+    const meets = ({ name, require }) => {
+      const value = this.column(name)[row];
+      return value !== null && value >= (require.min ?? value) && value <= (require.max ?? value);
+    };
+    return this.isSound(row) && outputs.every((output) => !output.require || meets(output));
+  }
+
+  /** The good rows whose reading of one of the outputs beat all before. */
+  records(output, outputs) {
     const [values, rows] = [this.column(output.name), []];
-    const sign = output.goal === "minimize" ? -1 : 1;
     values.forEach((value, row) => {
-      const counts = value !== null && this.isSound(row);
-      if (counts && (!rows.length || sign * value > sign * values[rows.at(-1)])) rows.push(row);
+      const isBetter = !rows.length || merit(output, value) > merit(output, values[rows.at(-1)]);
+      if (value !== null && isBetter && this.isGood(row, outputs)) rows.push(row);
     });
     return rows;
+  }
+
+  /** The good rows that no other matches in all of the optimised outputs. */
+  paretoSet(outputs) {
+    const sought = outputs.filter(isOptimised);
+    const matches = (a, b) => a.merits.every((each, index) => each >= b.merits[index]);
+    let front = [];
+    for (let row = 0; row < this.length; row++) {
+      const readings = sought.map(({ name }) => this.column(name)[row]);
+      if (readings.includes(null) || !this.isGood(row, outputs)) continue;
+      const entry = { row, merits: readings.map((each, index) => merit(sought[index], each)) };
+      if (!front.some((known) => matches(known, entry)))
+        front = [...front.filter((known) => !matches(entry, known)), entry];
+    }
+    return front.map(({ row }) => row);
   }
 }

@@ -41,7 +41,8 @@ export class View {
       outputs.find(({ name }) => name === this.choices.output) ??
       outputs.find(isOptimised) ??
       outputs[0];
-    this.best = isOptimised(this.output) ? table.records(this.output).at(-1) : undefined;
+    this.records = isOptimised(this.output) ? table.records(this.output, outputs) : [];
+    this.best = this.records.at(-1);
     [this.x, this.y] = this.#axes(campaign, ties);
 
     const onAxes = [this.x.name, this.y?.name];

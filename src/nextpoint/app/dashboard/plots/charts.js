@@ -30,9 +30,9 @@ function markers(rows, x, y, color, rem) {
   };
 }
 
-export function bestChart(table, output, colours) {
-  const [values, records] = [table.column(output.name), table.records(output)];
-  if (!records.length) return { message: "No value yet" };
+export function bestChart(table, output, records, colours) {
+  const values = table.column(output.name);
+  if (!records.length) return { message: "No good value yet" };
   const rows = thinned(table.length).filter((row) => table.isSound(row));
   const best = records.map((row) => values[row]);
   const traces = [
@@ -53,6 +53,25 @@ export function bestChart(table, output, colours) {
     },
   ];
   return { traces, layout: { xaxis: titled("measurement"), yaxis: titled(title(output)) } };
+}
+
+export function frontChart(table, pair, front, colours) {
+  if (!front.length) return { message: "No good value yet" };
+  const [x, y] = pair.map(({ name }) => table.column(name));
+  const trace = (rows, colour) =>
+    markers(
+      rows,
+      rows.map((row) => x[row]),
+      rows.map((row) => y[row]),
+      colour,
+      colours.rem,
+    );
+  const others = thinned(table.length).filter((row) => table.isSound(row) && !front.includes(row));
+  const [xaxis, yaxis] = pair.map((output) => titled(title(output)));
+  return {
+    traces: [trace(others, colours.quiet), trace(front, colours.accent)],
+    layout: { xaxis, yaxis },
+  };
 }
 
 export function errorChart({ history, measurements, scores }, colours) {

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import ndtr
 
-from nextpoint.gp.analysis.pareto import open_boxes
+from nextpoint.gp.analysis.pareto import are_non_dominated, open_boxes
 from nextpoint.gp.arrays import Array
+from nextpoint.gp.optimisation.proposals import along_axes
 from nextpoint.gp.search.aims import Goal, deviation
 from nextpoint.gp.search.fronts import Standings
 from nextpoint.gp.search.scene import Field, Scene
@@ -20,6 +21,8 @@ _LONGEST_FRONTS = {2: 256, 3: 32}
 # The reference point lies this share of the front's extent beyond its worst values.
 _MARGIN = 0.1
 _LEAST_EXTENT = 0.1
+# The hoped-for front adds this many deviations, and tries this many moves along one axis.
+_HOPE, _IN_LINE = 0.5, 256
 # On the warped scale: where else a warp is taken as straight between two knots.
 _KNOTS = np.array([-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0])
 
@@ -27,12 +30,35 @@ _KNOTS = np.array([-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0])
 def improvement(scene: Scene) -> Field:
     standings = Standings.of(scene)
     front = standings.front(_LONGEST_FRONTS[len(scene.goals)])
-    spread = np.ptp(standings.merits, axis=0)
-    extent = np.maximum(np.ptp(front, axis=0), _LEAST_EXTENT * np.where(spread > 0, spread, 1.0))
+    hoped, spread = _hoped_front(scene, standings), np.ptp(standings.merits, axis=0)
+    extent = np.maximum(np.ptp(hoped, axis=0), _LEAST_EXTENT * np.where(spread > 0, spread, 1.0))
+    reference = hoped.min(axis=0) - _MARGIN * extent
     beliefs = [scene.beliefs[goal.column] for goal in scene.goals]
     warps = [belief.model.warp for belief in beliefs]
-    gain = expected_gain(front, REF(scene, standings, front, spread, extent), scene.goals, warps, extent)
+    gain = expected_gain(front, reference, scene.goals, warps, extent)
     return lambda points: np.log(gain([scene.pools.moments(b, points) for b in beliefs]) + 1e-300)
+
+
+def _hoped_front(scene: Scene, standings: Standings) -> Array:
+    """The measured front, and the one that the model hopes for.
+
+    A reference point from the first alone would keep it from ever growing at its ends.
+    """
+    points, is_on_front = scene.far, standings.is_on_front
+    if scene.domain.ordered.any():
+        donors = points[:_IN_LINE]
+        centres = scene.rng.choice(standings.points[is_on_front], len(donors))
+        points = np.concatenate([points, along_axes(centres, donors, scene.domain, scene.rng)])
+    hopes = []
+    for goal in scene.goals:
+        belief = scene.beliefs[goal.column]
+        mean, variance = belief.moments(points)
+        ends = belief.model.warp.inverse(mean + np.outer([-_HOPE, _HOPE], np.sqrt(variance)))
+        hopes.append(goal.merit(np.clip(np.inf if goal.value is None else goal.value, *ends)))
+    measured = standings.merits[is_on_front]
+    feasible = np.column_stack(hopes)[scene.log_feasible(points) >= np.log(0.5)]
+    merits = np.concatenate([measured, feasible])
+    return np.concatenate([measured, merits[are_non_dominated(merits)]])
 
 
 def expected_gain(
