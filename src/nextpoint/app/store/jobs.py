@@ -16,8 +16,8 @@ _BRIEF = [name for name in _WHOLE if name not in ("request", "result")]
 
 def insert(connection: Connection, campaign_id: int, key: str | None, job: Job) -> int:
     row = {name: value for name, value in vars(job).items() if name != "id"}
-    added = jobs.insert().values(campaign_id=campaign_id, key=key, **row).returning(_c.id)
-    return connection.execute(added).scalar_one()
+    added = jobs.insert().values(campaign_id=campaign_id, key=key, **row)
+    return connection.execute(added.returning(_c.id)).scalar_one()
 
 
 def get(connection: Connection, campaign_id: int, job_id: int) -> Job:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inverse.work import Work
 from nextpoint.gp.prediction import Prediction
+from nextpoint.gp.search.draws import roots
 
 _CHUNK = 1024
 _DRAWN_CHUNK = 384
@@ -69,10 +70,13 @@ class Surface:
         size, belief = groups.shape[1], self.belief
         rows = groups.reshape(-1, groups.shape[2])
         anchors = rows[rng.permutation(len(rows))[:_ANCHORS]]
-        scales, directions = np.linalg.eigh(belief.covariance(anchors, anchors))
-        is_kept = scales > max(1e-6 * scales[-1], 1e-11 * belief.model.signal)
-        basis = directions[:, is_kept] / np.sqrt(scales[is_kept])
-        shared = rng.standard_normal((basis.shape[1], count))
+        among = belief.covariance(anchors, anchors)
+        # Faint modes would magnify the errors of an approximate covariance.
+        whitening = roots(among, max(belief.model.signal, 1e3 * np.trace(among)))[1]
+        basis = whitening[whitening.any(axis=1)].T
+        # No average over points evens out the luck of these, so they are stratified.
+        levels = ndtri((np.arange(count) + 0.5) / count)
+        shared = rng.permuted(np.tile(levels / levels.std(), (basis.shape[1], 1)), axis=1)
 
         draws = np.empty((*groups.shape[:2], count))
         means, variances = np.empty((2, *groups.shape[:2]))
@@ -85,10 +89,10 @@ class Surface:
             within = covariance[members[:, :, None], members[:, None, :]]
             features = (covariance[:, len(points) :] @ basis)[members]
             rest, turns = np.linalg.eigh(within - features @ features.transpose(0, 2, 1))
-            roots = turns * np.sqrt(np.maximum(rest, 0.0))[:, None, :]
+            factors = turns * np.sqrt(np.maximum(rest, 0.0))[:, None, :]
             means[chunk] = belief.mean(points)[members]
             variances[chunk] = np.maximum(np.diagonal(within, axis1=1, axis2=2), 0.0)
-            own = roots @ rng.standard_normal((*members.shape, count))
+            own = factors @ rng.standard_normal((*members.shape, count))
             draws[chunk] = self.values(means[chunk, :, None] + features @ shared + own)
             yield start / len(groups)
         return draws.transpose(2, 0, 1), self.prediction(means.ravel(), variances.ravel())

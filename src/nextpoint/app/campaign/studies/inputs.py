@@ -88,6 +88,9 @@ class Inputs:
         paired: bool = False,
         readings: Array | None = None,
     ) -> None:
+        for name in given:
+            with at("inputs"):
+                named(definition, name)
         fixed = {name: each.value for name, each in given.items() if isinstance(each, Fixed)}
         self.definition = holding(definition, "inputs", fixed, frozenset(given))
         self.warnings: list[str] = []

@@ -20,6 +20,7 @@ _LEAST_TOLERANCE = 0.02
 
 
 def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work[dict[str, Any]]:
+    subject = subject.holding(study.fixed)
     surfaces, axes = subject.surfaces, subject.definition.axes
     tolerances = {
         name: target.tolerance or _usual_tolerance(surfaces[name], target.value)
@@ -29,7 +30,7 @@ def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work
         list(surfaces.values()),
         np.array([target.value for target in study.targets.values()]),
         np.array(list(tolerances.values())),
-        subject.domain(study.fixed),
+        subject.domain,
         axes.is_numeric[subject.encoding.axes],
     ).solve(study.solutions, rng)
 
@@ -37,7 +38,7 @@ def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work
         cloud = subject.numbers(solution.cloud)
         guesses = {name: each.predict(solution.point[None]) for name, each in surfaces.items()}
         return {
-            "parameters": axes.point(subject.numbers(solution.point[None])[0]),
+            "parameters": subject.setting(solution.point),
             "ranges": {
                 each.name: [each.value(float(column.min())), each.value(float(column.max()))]
                 for each, column in zip(axes.parameters, cloud.T, strict=True)
@@ -70,6 +71,7 @@ def _usual_tolerance(surface: Surface, value: float) -> float:
 def tolerance(
     study: ToleranceStudy, subject: Subject, rng: np.random.Generator
 ) -> Work[dict[str, Any]]:
+    subject = subject.holding(study.fixed)
     definition, ((name, surface),) = subject.definition, subject.surfaces.items()
     goal = study.goal or subject.snapshots[name].output.goal
 
@@ -81,10 +83,10 @@ def tolerance(
     def described(judged: Judged) -> dict[str, Any]:
         point, *draws = judged
         estimates = dict(zip(Judged._fields[1:], map(estimate, draws), strict=True))
-        return {"parameters": definition.axes.point(subject.numbers(point[None])[0])} | estimates
+        return {"parameters": subject.setting(point)} | estimates
 
     sign, loose = 1.0 if goal == "maximize" else -1.0, len(study.loose)
-    search = Tolerating(surface, sign, subject.domain(study.fixed), shifted, loose)
+    search = Tolerating(surface, sign, subject.domain, shifted, loose)
     robust, plain = yield from search.solve(study.criterion == "worst", rng)
 
     corners = rng.choice([-1.0, 1.0], (256, loose))

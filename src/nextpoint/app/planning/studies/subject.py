@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nextpoint.app.campaign.definition import Definition
-from nextpoint.app.campaign.parameters import Array
+from nextpoint.app.campaign.parameters import Array, Point
 from nextpoint.app.campaign.studies import Inputs, holding
 from nextpoint.app.campaign.studies.distributions import OfInput
 from nextpoint.app.campaign.studies.inputs import numbers_of
@@ -34,26 +34,34 @@ class Subject:
     def surfaces(self) -> dict[str, Surface]:
         return {name: Surface(s.belief, s.output.sign) for name, s in self.snapshots.items()}
 
-    def numbers(self, points: Array) -> Array:
-        """Invert `Encoding.encode`. Legal values come back to the digit."""
-        numbers = np.empty((len(points), len(self.definition.parameters)))
-        for axis, parameter in enumerate(self.definition.parameters):
-            own = points[:, self.encoding.axes == axis]
-            is_numeric = self.definition.axes.is_numeric[axis]
-            found = parameter.from_unit(own[:, 0]) if is_numeric else own.argmax(axis=1)
-            numbers[:, axis] = parameter.snap(found) if parameter.controlled else found
-        return numbers
+    @property
+    def domain(self) -> Domain:
+        return self.encoding.domain(self.context)
 
-    def inputs(self, given: Mapping[str, OfInput], *, paired: bool = False) -> Inputs:
-        measured = next(iter(self.surfaces.values())).belief.data.points
-        readings = self.numbers(np.where(self.encoding.is_clock, self.context, measured))
-        return Inputs(self.definition, given, paired=paired, readings=readings)
-
-    def domain(self, fixed: Mapping[str, Any]) -> Domain:
-        """The legal points that have these values."""
+    def holding(self, fixed: Mapping[str, Any]) -> "Subject":
+        """Return the same, where all legal points have these values."""
         row = self.numbers(self.context[None])
         for axis, parameter in enumerate(self.definition.parameters):
             if parameter.name in fixed:
                 row[:, axis] = numbers_of(parameter, [fixed[parameter.name]])
         context = self.encoding.encode(row)[0] * self.encoding.is_observed
-        return Encoding(holding(self.definition, "fixed", fixed)).domain(context)
+        return Subject(holding(self.definition, "fixed", fixed), self.snapshots, context)
+
+    def numbers(self, points: Array) -> Array:
+        """Invert `Encoding.encode`. Steps and frozen values come back to the digit."""
+        axes = self.definition.axes
+        numbers = np.empty((len(points), len(axes)))
+        for axis, parameter in enumerate(axes.parameters):
+            own, is_numeric = points[:, self.encoding.axes == axis], axes.is_numeric[axis]
+            numbers[:, axis] = parameter.from_unit(own[:, 0]) if is_numeric else own.argmax(axis=1)
+        controls = axes.is_controlled
+        numbers[:, controls] = self.definition.space.nearest(numbers[:, controls])
+        return numbers
+
+    def setting(self, point: Array) -> Point:
+        return self.definition.axes.point(self.numbers(point[None])[0])
+
+    def inputs(self, given: Mapping[str, OfInput], *, paired: bool = False) -> Inputs:
+        measured = next(iter(self.surfaces.values())).belief.data.points
+        readings = self.numbers(np.where(self.encoding.is_clock, self.context, measured))
+        return Inputs(self.definition, given, paired=paired, readings=readings)
