@@ -19,6 +19,7 @@ from nextpoint.gp.coupling.columns import source_of
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import inference_of
+from nextpoint.gp.noise.grain import with_grain
 from nextpoint.gp.prediction import Prediction, Predictor, SpotChecked
 from nextpoint.gp.training.fitting import Fit
 
@@ -103,14 +104,18 @@ class Snapshot:
         return np.arange(len(prediction.mean)), prediction
 
     def scores(self) -> dict[str, float]:
-        predictor, values = self.predictor, self.data.column(self.column).values
+        model, data = self.fit.model, self.data.column(self.column)
         everywhere = self.recipe.domain.sample(_ERROR_POINTS, np.random.default_rng(0))
-        error, relative = expected_error(predictor.predict(everywhere))
+        prediction = self.predictor.predict(everywhere)
         rows, left_out = self.spot_check()
         if self.output.is_label:
-            validation, relative = score_labels(values[rows], left_out), error
+            error = relative = expected_error(prediction)[0]
+            validation = score_labels(data.values[rows], left_out)
         else:
-            validation = score(self.output.sign * values[rows], left_out)
+            error, relative = expected_error(with_grain(prediction, model, data))
+            is_kept = model.scatter.trusted(data)[rows]
+            kept = Prediction(*(each[is_kept] for each in left_out))
+            validation = score(self.output.sign * data.values[rows][is_kept], kept)
         return validation._asdict() | {"estimated_error": error, "estimated_nrmse": relative}
 
     def report(self) -> dict[str, Any]:
@@ -125,9 +130,14 @@ class Snapshot:
             "noise": model.scatter.name,
             "inference": inference_of(model).name,
             "hyperparameters": found._asdict() | {"values": values},
-            "notes": dict(self.fit.notes),
+            "notes": dict(self.fit.notes) | self._outliers(),
             "scores": self.scores(),
         }
+
+    def _outliers(self) -> dict[str, list[float]]:
+        data = self.data.column(self.column)
+        values = self.output.sign * data.values[~self.fit.model.scatter.trusted(data)]
+        return {"outliers": values.tolist()} if len(values) else {}
 
     def _unsigned(self, prediction: Prediction) -> Prediction:
         return prediction._replace(mean=self.output.sign * prediction.mean)
