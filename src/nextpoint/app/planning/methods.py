@@ -1,5 +1,6 @@
 """Which method chooses for an output: the one that `strategy` names, or else the default."""
 
+from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
 
@@ -25,6 +26,8 @@ _DEFAULTS = {
     "target": Method(improvement.expected),
     "level": Method(contours.level_set),
 }
+# The first that can weigh as many objectives.
+_USUAL = "ei", "ehvi", "srmo"
 _HEDGED = "pi", "ei", "ucb"
 
 
@@ -40,23 +43,17 @@ def method_for(definition: Definition, goal: list[Output]) -> Method:
     choice, output = definition.strategy, goal[0]
     is_named = choice.is_named_for(output)
     batch = choice.batch if output.is_optimised else "auto"
-    if len(goal) > 1:
-        return _for_front(choice, len(goal), is_named)
-    if batch == "auto" and not is_named:
+    if batch == "auto" and not is_named and len(goal) == 1:
         return _DEFAULTS[output.goal]
-    score = _mix(choice, choice.weights if is_named else {"ei": 1.0}, batch)
+    usual = next(name for name in _USUAL if len(goal) <= ACQUISITIONS[name].objectives[1])
+    score = _mix(choice, choice.weights if is_named else {usual: 1.0}, batch)
+    method = Method(score) if len(goal) == 1 else Method(score, search=along_front)
     if batch == "aphbo":
         portfolio = {name: _score(choice, name, batch) for name in _HEDGED if not is_named}
-        return Method(score, feasibility, batch=Asynchronous(portfolio))
+        return replace(method, weight=feasibility, batch=Asynchronous(portfolio))
     if batch == "pbo":
-        return Method(score, feasibility, batch=ThreeParts())
-    return Method(score, batch=Jointly() if batch == "monte_carlo" else Batch())
-
-
-def _for_front(choice: StrategyChoice, count: int, is_named: bool) -> Method:
-    default = "ehvi" if count <= ACQUISITIONS["ehvi"].objectives[1] else "srmo"
-    score = _mix(choice, choice.weights if is_named else {default: 1.0}, choice.batch)
-    return Method(score, batch=_BATCHES[choice.batch], search=along_front)
+        return replace(method, weight=feasibility, batch=ThreeParts())
+    return replace(method, batch=Jointly() if batch == "monte_carlo" else Batch())
 
 
 def _mix(choice: StrategyChoice, weights: dict[str, float], batch: str) -> Score:
