@@ -216,6 +216,19 @@ def test_a_lucky_replicate_loses_to_a_top_that_has_less_noise(read_back):
     assert x[best] == pytest.approx(np.pi / 4.4, abs=0.12)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lucky_replicate_loses_where_the_motors_are_loose(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.uniform(size=(20, 3)).repeat(3, axis=0) + 0.005 * rng.normal(size=(60, 3))
+    truth = np.sin(2.2 * points[:, 0]) - 2 * (points[:, 2] - 0.5) ** 2
+    is_noisy = points[:, 0] < 0.5
+    values = truth + np.where(is_noisy, 0.3, 0.003) * rng.normal(size=60)
+    lucky = np.argmin(np.abs(truth - truth.max() + 0.9) + ~is_noisy)
+    values[lucky] = values.max() + 0.03
+    strategy, data = Maximising(Cube(3)), Data.of(points, values)
+    assert strategy.merits(strategy.fit(data, None), data).argmax() != lucky
+
+
 def test_ripples_that_the_model_calls_noise_do_not_hide_the_best_reading():
     rng = np.random.default_rng(0)
     x = np.r_[rng.uniform(size=70), 0.55 + 2e-5 * np.arange(4)]

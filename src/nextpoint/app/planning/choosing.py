@@ -1,7 +1,7 @@
 """Answering one request for points. They are chosen one by one, each knowing of those before."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 
 import numpy as np
@@ -119,12 +119,13 @@ class _Turn:
         done = barred if repeats else np.concatenate([planner.observations.visited(), barred])
         fruitless = planner.observations.fruitless(self._learner.recipe)
         spaced = np.concatenate([pending, fruitless, shunned, barred])
-        yield Taken(with_twins(self._encoding, spaced), with_twins(self._encoding, done))
+        twins = partial(with_twins, self._encoding)
+        yield Taken(twins(spaced), twins(done))
         # A rejected point's neighbours come back only when no other point is left.
-        yield Taken(done[:0], np.concatenate([done, pending, shunned]))
-        yield Taken(done[:0], np.concatenate([done, pending]))
+        yield Taken(done[:0], twins(np.concatenate([done, pending, shunned])))
+        yield Taken(done[:0], twins(np.concatenate([done, pending])))
         if repeats:
-            yield Taken(done[:0], done)
+            yield Taken(done[:0], twins(done))
 
     def _choices(
         self, rank: Callable[[Scored, Taken], Scored] = lambda scored, _: scored

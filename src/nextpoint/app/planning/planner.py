@@ -105,11 +105,6 @@ class Planner:
         self.pending = np.concatenate([self.pending, place])
         self._roles.note(place[0], reason)
 
-    def doubts(self, learner: Learner) -> Scores:
-        """The places to measure again, as of the latest `scores`."""
-        places = learner.doubts() * ~self.encoding.is_observed
-        return Scores(Scored(places, np.zeros(len(places))), "recheck")
-
     def last_resort(self) -> Scores:
         """All legal points if they can be listed, so that none is missed; otherwise many."""
         listed = self.definition.space.all_points

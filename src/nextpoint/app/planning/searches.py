@@ -1,5 +1,6 @@
 """Recipes that need more than one output's own strategy: limits, failures or another method."""
 
+from dataclasses import replace
 from itertools import accumulate
 
 from nextpoint.app.campaign.outputs import Output
@@ -8,6 +9,7 @@ from nextpoint.app.planning.encoding import Encoding
 from nextpoint.app.planning.methods import aim_of, method_for
 from nextpoint.app.planning.recipe import Recipe
 from nextpoint.gp.acquisition.context import Context
+from nextpoint.gp.coupling.strategy import Coupled
 from nextpoint.gp.search.aims import Goal, Limit
 from nextpoint.gp.search.members import Member
 from nextpoint.gp.search.strategy import Search
@@ -62,6 +64,8 @@ def _search(
         Member(each.strategy, tuple(range(end - len(each.outputs), end)))
         for each, end in zip(held, ends, strict=True)
     ]
+    if isinstance(group := members[0].strategy, Coupled):  # Its other outputs have their own turns.
+        members[0] = replace(members[0], strategy=replace(group, turns=(outputs.index(goal[0]),)))
     search = Search(
         held[0].domain,
         tuple(members),

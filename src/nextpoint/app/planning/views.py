@@ -10,7 +10,6 @@ from nextpoint.app.campaign.parameters import Array, Mask
 from nextpoint.app.planning import slices
 from nextpoint.app.planning.answering import Rest, Source, answer
 from nextpoint.app.planning.encoding import Encoding
-from nextpoint.app.planning.learner import Learner
 from nextpoint.app.planning.messages import Slice, Validate
 from nextpoint.app.planning.planner import Planner
 from nextpoint.app.planning.pools import Pools
@@ -18,7 +17,9 @@ from nextpoint.app.planning.snapshot import Snapshot
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Indices
-from nextpoint.gp.search.strategy import Search, all_over
+from nextpoint.gp.coupling.strategy import Coupled
+from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.search.strategy import Search
 
 
 @answer.register
@@ -33,7 +34,7 @@ def _view(question: Slice | Validate, planner: Planner, pools: Pools) -> Rest:
     if isinstance(question, Validate):
         ids = planner.observations.rows(learner.recipe) + 1
         return lambda: pool.run(_validated, model(), ids)
-    if question.layer == "acquisition" and not _is_choosing(learner):
+    if question.layer == "acquisition" and not _is_choosing(source):
         return lambda: None
     return lambda: pool.run(_sliced, model(), planner.encoding, question)
 
@@ -47,8 +48,8 @@ def _chooser_for(planner: Planner, name: str) -> Source | None:
     return None
 
 
-def _is_choosing(learner: Learner) -> bool:
-    return learner.is_guiding and learner.recipe.aim is not None
+def _is_choosing(source: Source) -> bool:
+    return source.learner.is_guiding and source.learner.recipe.outputs[source.column].goal != "none"
 
 
 def _validated(snapshot: Snapshot, ids: Indices) -> dict[str, Any]:
@@ -84,7 +85,10 @@ def _acquisition(snapshot: Snapshot, encoding: Encoding, points: Array) -> Array
     """Have the campaign's own kind of chooser score these points, as shares of the best."""
     recipe, rng = snapshot.recipe, np.random.default_rng(0)
     grid = _Grid(points, recipe.domain, recipe.domain.axes, recipe.domain.ordered)
-    on_grid = replace(recipe, domain=grid, strategy=all_over(recipe.strategy, grid))
+    strategy = _all_over(recipe.strategy, grid)
+    if isinstance(strategy, Coupled):
+        strategy = replace(strategy, turns=(snapshot.column,))
+    on_grid = replace(recipe, domain=grid, strategy=strategy)
     scored = on_grid.chooser(snapshot.trained._replace(subset=None), snapshot.data).candidates(rng)
     log_gains = scored.log_gains[KDTree(scored.points).query(points)[1]]
     if not encoding.definition.repeats and encoding.definition.controls.is_finite.all():
@@ -92,6 +96,19 @@ def _acquisition(snapshot: Snapshot, encoding: Encoding, points: Array) -> Array
     log_gains = encoding.weighted(Scored(points, log_gains)).log_gains
     with np.errstate(invalid="ignore"):
         return np.nan_to_num(np.exp(log_gains - log_gains.max()))
+
+
+def _all_over(strategy: Any, domain: Domain) -> Any:
+    """Return any strategy for another domain, all of which it scores, wherever it started."""
+    changes: dict[str, Any] = {"domain": domain}
+    if isinstance(strategy, Maximising | Search):
+        changes["start"] = None
+    if isinstance(strategy, Coupled):
+        changes["members"] = tuple(_all_over(each, domain) for each in strategy.members)
+    if isinstance(strategy, Search):
+        members = (replace(m, strategy=_all_over(m.strategy, domain)) for m in strategy.members)
+        changes["members"] = tuple(members)
+    return replace(strategy, **changes)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.inference.pool import Pool
+from nextpoint.gp.inference.prior_slopes import prior_gradient
 
 
 def believed_values(posterior: Posterior) -> Array:
@@ -63,7 +64,10 @@ class Gain:
         _, by_mean, by_spread = log_expected_improvement(mean, spread.variance, self._value)
         # For the projection p, dσ² = −2 signal pᵀdp and dc = signal linkᵀdp: one sum holds both.
         pull = projected * spread.by_variance - 0.5 * self._link[:, None] * spread.by_covariance
-        return self.posterior.input_gradient(points, pull, by_mean, by_spread)
+        by_prior = prior_gradient(
+            self.posterior.model, points, by_mean, by_spread * spread.by_variance
+        )
+        return self.posterior.input_gradient(points, pull, by_mean, by_spread) + by_prior
 
     def _scored(self, points: Array, mean: Array, variance: Array, projected: Array) -> Scored:
         spread = self._spread(variance, projected)

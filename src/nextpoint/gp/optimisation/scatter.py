@@ -14,6 +14,8 @@ _BEST_ROWS, _PAIRS = 32, 8
 _SIGNIFICANCE = 2e-3
 # Readings count as of one setting within this many of those pairs' distances, and of the cube.
 _NEARBY, _SAME_SETTING = 5.0, 0.01
+# So do those of a looser group, if all others lie this many times as far away.
+_LOOSEST_SETTING, _APART = 0.05, 3.0
 # The log likelihood by which a model must beat plain noise.
 _LEAST_EVIDENCE = 3.0
 
@@ -42,7 +44,10 @@ def is_repeatable(posterior: Posterior) -> bool:
 def _is_top_belied(posterior: Posterior, radius: float) -> bool:
     """Noise may be low at the good points, and high where the top reading was drawn."""
     points, top = posterior.data.points, int(np.argmax(posterior.values))
-    is_near = np.linalg.norm(points - points[top], axis=1) <= min(radius, _SAME_SETTING)
+    distances = np.linalg.norm(points - points[top], axis=1)
+    nearest = np.sort(distances)
+    is_group = (_APART * nearest[:-1] < nearest[1:]) & (nearest[:-1] < _LOOSEST_SETTING)
+    is_near = distances <= nearest[:-1][is_group].max(initial=min(radius, _SAME_SETTING))
     is_near[top] = False
     drops = posterior.values[top] - posterior.values[is_near]
     return bool(len(drops) and np.median(drops) ** 2 > posterior.model.noise)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _FAR = 512
 _FAILURES_AS_PENDING = 128
-# The goal's own strategy chooses if its favourite is at least this likely to be feasible.
+# The goal's own strategy chooses if its favourite keeps this share of its gain.
 _SAFE = 0.8
 
 
@@ -46,9 +46,8 @@ class MethodChooser:
         self._own: Chooser | None = None
         first = search.members[0]
         if self._method.consults and fit.members[0].size:
-            self._own = chooser_in(
-                search.context, first.strategy, fit.members[0], first.share(data), rng
-            )
+            context = search.context if len(first.columns) == 1 else None  # A group has its own.
+            self._own = chooser_in(context, first.strategy, fit.members[0], first.share(data), rng)
         # A large belief is dear, so the own chooser's serves for both.
         self._is_shared = bool(self._own) and len(first.columns) == 1 and search.context is None
         self._beliefs = [
@@ -96,7 +95,7 @@ class MethodChooser:
             return _weighted(self._own_offer(scene), weight)
         if method.defers and self._is_leader_feasible(scene):
             own = self._own_offer(scene)
-            if (scene.log_feasible(best_of(own).points) > np.log(_SAFE)).all():
+            if (weight(best_of(own).points) > np.log(_SAFE)).all():
                 return _weighted(own, weight)
         role = method.batch.role(scene, method.score, self.rota)
         self.role = role.name
@@ -152,7 +151,8 @@ class MethodChooser:
 
     def _is_leader_feasible(self, scene: Scene) -> bool:
         """The own strategy only looks for what beats the best value, feasible or not."""
-        return scene.has_feasible and not scene.is_broken[np.nanargmax(scene.readings)]
+        top = np.argmax(np.nan_to_num(scene.readings, nan=-np.inf))
+        return scene.has_feasible and not scene.is_broken[top]
 
     def _weight(self, scene: Scene, is_weighted: bool = True) -> Field:
         weight = self._method.weight(scene) if is_weighted else _nothing

@@ -11,6 +11,7 @@ from nextpoint.gp.training.fitting import Fit
 
 # The classifier is trained on about this many failures at most, and as many successes.
 _MOST_OF_A_KIND = 192
+_USUAL_ROWS = 32
 _GOLDEN = (np.sqrt(5.0) - 1.0) / 2.0
 
 
@@ -40,6 +41,12 @@ class Odds:
 
     def log_chance(self, points: Array) -> Array:
         return log_chance(*self._pools.moments(self.belief, points))
+
+    def log_usual(self) -> float:
+        """Return the median of `log_chance` where measurements have succeeded."""
+        points = self.belief.data.points[self.belief.data.values == 1]
+        some = points[:: len(points) // _USUAL_ROWS + 1]
+        return float(np.median(self.log_chance(some))) if len(some) else 0.0
 
 
 def _labels(table: Data) -> Data:

@@ -79,7 +79,8 @@ class Member:
         self, beliefs: Sequence[Belief], fit: Fit, data: Data, pending: Array
     ) -> Sequence[Belief]:
         """Bring beliefs up to date. Those of several columns depend on each other's values."""
-        if len(self.columns) > 1:
+        sizes = [int(data.has(column).sum()) for column in self.columns]
+        if len(sizes) > 1 and sizes != [len(belief.data) for belief in beliefs]:
             beliefs = self.beliefs(fit, data)
         for belief, column in zip(beliefs, self.columns, strict=True):
             belief.update(data.column(column), pending)

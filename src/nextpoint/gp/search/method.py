@@ -7,7 +7,7 @@ from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.search.batches import Batch
 from nextpoint.gp.search.climbing import climb
 from nextpoint.gp.search.scene import Field, Scene, Score
-from nextpoint.gp.search.weights import feasibility
+from nextpoint.gp.search.weights import caution
 
 # Takes a field of weighted gains, and returns scored points from all over the scene's domain.
 Climb = Callable[[Scene, Field], Scored]
@@ -23,7 +23,7 @@ class Method:
     """
 
     score: Score | None
-    weight: Score = feasibility
+    weight: Score = caution
     cost: Score | None = None
     batch: Batch = field(default_factory=Batch)
     search: Climb = climb

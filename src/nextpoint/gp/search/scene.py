@@ -123,14 +123,21 @@ class Scene:
     @cached_property
     def is_broken(self) -> Mask:
         """Which rows have a reading that breaks a limit."""
-        table = self.data.values.reshape(len(self.data), -1)
-        broken = [limit.is_broken_by(table[:, limit.column]) for limit in self.limits]
-        return np.any([np.zeros(len(table), dtype=bool), *broken], axis=0)
+        broken = [limit.is_broken_by(self.read(limit.column)) for limit in self.limits]
+        return np.any([np.zeros(len(self.data), dtype=bool), *broken], axis=0)
 
     @cached_property
     def readings(self) -> Array:
         """Each row's merit as it was read, or NaN."""
-        return self.goal.merit(self.data.values.reshape(len(self.data), -1)[:, self.goal.column])
+        return self.goal.merit(self.read(self.goal.column))
+
+    def read(self, column: int) -> Array:
+        """Return each row's own estimate of a column, or NaN if it has none or is an outlier."""
+        scatter, own = self.beliefs[column].model.scatter, self.data.column(column)
+        values = np.full(len(self.data), np.nan)
+        estimates = np.where(scatter.trusted(own), scatter.readings(own).values, np.nan)
+        values[self.data.has(column)] = estimates
+        return values
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -1,9 +1,8 @@
 """A strategy made of others, which model its columns, and of a method, which chooses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
-from nextpoint.gp.optimisation import Maximising
 from nextpoint.gp.optimisation.outward import Outward
 from nextpoint.gp.prediction import Predictor
 from nextpoint.gp.search import failures
@@ -86,14 +84,3 @@ class Search:
 
     def _with(self, fits: Sequence[Fit]) -> "zip[tuple[Member, Fit]]":
         return zip(self.members, fits, strict=True)
-
-
-def all_over(strategy: Any, domain: Domain) -> Any:
-    """Return any strategy for another domain, all of which it scores, wherever it started."""
-    changes: dict[str, Any] = {"domain": domain}
-    if isinstance(strategy, Maximising | Search):
-        changes["start"] = None
-    if isinstance(strategy, Search):
-        members = [replace(m, strategy=all_over(m.strategy, domain)) for m in strategy.members]
-        changes["members"] = tuple(members)
-    return replace(strategy, **changes)

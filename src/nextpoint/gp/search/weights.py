@@ -1,8 +1,41 @@
 """How much a gain counts, given that a measurement may fail or break a limit."""
 
+import numpy as np
+
+from nextpoint.gp.arrays import Array
+from nextpoint.gp.search.failures import Odds
 from nextpoint.gp.search.scene import Field, Scene
+
+# Between these shares of failures among the latest rows, the chance asked for rises like this.
+_LATEST, _SHARES, _CHANCES = 10, (0.2, 0.5), (0.45, 0.92)
+_STEEPNESS = 100.0
 
 
 def feasibility(scene: Scene) -> Field:
     """The chance of neither (Gardner et al. 2014; Gelbart et al. 2014)."""
     return scene.log_feasible
+
+
+def caution(scene: Scene) -> Field:
+    """As `feasibility`, but a point must be likelier to succeed the more have failed of late.
+
+    A failure tells nothing of the output, so the gain stays high where measurements fail, and
+    outweighs any mere chance.
+    """
+    if scene.odds is None:
+        return scene.log_within_limits
+    success = _success(scene.odds)
+    return lambda points: scene.log_within_limits(points) + success(points)
+
+
+def _success(odds: Odds) -> Field:
+    """Failures that strike anywhere cannot be avoided, so chances count against the usual one."""
+    usual = odds.log_usual()
+    failing = 1 - odds.belief.data.values[-_LATEST:].mean()
+    least = min(np.log(np.interp(failing, _SHARES, _CHANCES)), usual)
+
+    def field(points: Array) -> Array:
+        chances = odds.log_chance(points)
+        return np.minimum(chances - usual, 0.0) + _STEEPNESS * np.minimum(chances - least, 0.0)
+
+    return field
