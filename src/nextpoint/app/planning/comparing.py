@@ -73,7 +73,8 @@ def _tested(recipe: Recipe, data: Data, fold: Fold) -> tuple[dict[str, Array], f
     seconds, tested = time.perf_counter() - started, {}
     for each in Snapshot.of(uuid4(), recipe, trained, taught).columns():
         if len(own := data[fold.is_tested].column(each.column)) and not each.output.is_label:
-            tested[each.output.name] = np.array([own.values, *each.predict(own.points)])
+            prediction = each.fit.model.scatter.as_posted(each.predict(own.points), own)
+            tested[each.output.name] = np.array([own.values, *prediction])
     return tested, seconds
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
-from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.model import Model
 from nextpoint.gp.noise.links import Linked
 from nextpoint.gp.noise.tilted import Tilted
@@ -76,18 +75,15 @@ class Counts(Tilted):
     def in_user_units(
         self, model: Model, mean: Array, variance: Array, noise: Array | float
     ) -> Prediction:
-        rate, std = self._rates(mean, variance)
-        return Prediction(self.sign * rate, std, np.hypot(std, np.sqrt(rate / self.exposure)))
-
-    def as_measured(self, belief: Belief, mean: Array, variance: Array, noise: Array) -> Prediction:
-        count, std = _exposures(belief.data) * np.array(self._rates(mean, variance))
-        return Prediction(self.sign * count, std, np.hypot(std, np.sqrt(count)))
-
-    def _rates(self, mean: Array, variance: Array) -> tuple[Array, Array]:
         assert self.settled is not None
         centre, spread = self.on_link(self.settled.model.warp, mean, variance)
         rate = _exp(centre + spread / 2)
-        return rate, rate * np.sqrt(np.expm1(np.minimum(spread, _LARGEST_LOG)))
+        std = rate * np.sqrt(np.expm1(np.minimum(spread, _LARGEST_LOG)))
+        return Prediction(self.sign * rate, std, np.hypot(std, np.sqrt(rate / self.exposure)))
+
+    def as_posted(self, prediction: Prediction, data: Data) -> Prediction:
+        count, std = _exposures(data) * np.array(prediction[:2])
+        return Prediction(count, std, np.hypot(std, np.sqrt(np.abs(count))))
 
     def _counts(self, data: Data) -> Array:
         return np.maximum(self.sign * data.values, 0.0)

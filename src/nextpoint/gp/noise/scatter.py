@@ -69,7 +69,12 @@ class Scatter:
         self, belief: "Belief", mean: Array, variance: Array, noise: Array
     ) -> Prediction:
         """As `in_user_units` for the belief's own rows, to be compared with their values."""
-        return self.in_user_units(belief.model, mean, variance, noise)
+        prediction = self.in_user_units(belief.model, mean, variance, noise)
+        return self.as_posted(prediction, belief.data)
+
+    def as_posted(self, prediction: Prediction, data: Data) -> Prediction:
+        """Turn a prediction at these rows' points into one of their values, as a rate to counts."""
+        return prediction
 
     def doubts(self, data: Data) -> Array:
         """Return the measured points that are worth measuring again, shape (m, d)."""

@@ -100,6 +100,9 @@ class Wary(Scatter):
         noise[rows] = self.variance(belief, belief.data.points[rows])
         return self.inner.as_measured(belief, mean, variance, noise)
 
+    def as_posted(self, prediction: Prediction, data: Data) -> Prediction:
+        return self.inner.as_posted(prediction, data)
+
     def doubts(self, data: Data) -> Array:
         verdict = self._verdict(data)
         return data.points[verdict.rows[~verdict.is_repeated]]
