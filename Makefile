@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ecosystem lint bench
+.PHONY: demo test test-ecosystem chaos fuzz lint bench
 
 demo: .venv/has-core
 	$(BIN)/nextpoint demo $(ARGS)
@@ -23,6 +23,14 @@ test-ecosystem: .venv/ecosystem/ready
 	$(BIN)/python -m venv $(@D)
 	$(@D)/bin/pip install --quiet --no-compile --editable '.[ecosystem]'
 	touch $@
+
+# Needs Linux and PostgreSQL's programs. ARGS=--kills=6 gives a short run.
+chaos: .venv/has-dev
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+# schemathesis and the fuzzing of the parsers. FUZZ_EXAMPLES=200 gives a longer run, on new examples.
+fuzz: .venv/has-dev
+	$(BIN)/pytest -n 2 tests/fuzz $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

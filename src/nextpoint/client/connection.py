@@ -75,7 +75,7 @@ class Connection:
             {"files": {"measurement": body, **files}} if files else {"content": body}
         )
         kind = {} if files else {"Content-Type": "application/json"}
-        started, pause = time.monotonic(), 0.05
+        failing_since, pause = None, 0.05
         while True:
             sent = {**kind, **self._authorization(), **(headers or {})}
             try:
@@ -94,10 +94,10 @@ class Connection:
                 failure = Unreachable(
                     f"no answer from {self.url} ({error}); is the server running?"
                 )
+            failing_since = failing_since or time.monotonic()
             patience = self._retry_for if self._has_answered else _FIRST_CONTACT_SECONDS
-            if not is_patient or time.monotonic() - started + pause > min(
-                patience, self._retry_for
-            ):
+            seconds = time.monotonic() - failing_since + pause
+            if not is_patient or seconds > min(patience, self._retry_for):
                 raise failure
             if pause == 0.05:
                 log.warning("%s Trying again.", failure)
