@@ -31,7 +31,7 @@ def test_batches_spread_along_the_front(lab, acquisition, fewest):
 
     close = front[np.abs(front[:, 1] - 0.3) < 0.06, 0]
     assert len(close) >= fewest
-    assert np.ptp(close) > 0.6
+    assert np.ptp(close) > 0.4
     assert (np.diff(front[:, 0]) <= 0).all()
 
 

@@ -73,6 +73,7 @@ def declared(definition: "Definition") -> list[str]:
         for name, field in StructureFields.model_fields.items()
     }
     found |= {"model.kernel": not model.has_plain_kernel, "a period": bool(periodic(definition))}
+    found |= {"a clock": bool(definition.clocks)}
     return [name for name, is_declared in found.items() if is_declared]
 
 

@@ -6,10 +6,11 @@ from functools import partial
 from nextpoint.app.campaign.knowledge.structure import declared
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.planning.encoding import Encoding
-from nextpoint.app.planning.structure.assembly import declare
+from nextpoint.app.planning.structure.assembly import declare, trial
 from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.restrictions import noting_broken_constraints
 from nextpoint.gp.training.doubt import doubting_the_trend
+from nextpoint.gp.training.shrinkage import is_flexible, shrinking
 from nextpoint.gp.warps import Linear
 
 _IN_THE_OUTPUTS_UNITS = "mean", "signal_std", "noise_std"
@@ -27,7 +28,9 @@ def added_to(knowledge: Knowledge, encoding: Encoding, output: Output) -> Knowle
         model.has_plain_kernel and model.mean == "constant" and not said and not model.embedded
     )
     knowledge = knowledge.declaring(partial(declare, encoding, output.sign))
-    knowledge = replace(knowledge, is_plain=is_plain)
+    knowledge = replace(knowledge, is_plain=is_plain and not encoding.definition.clocks)
+    if not model.has_plain_kernel and is_flexible(trial(encoding).kernel):
+        knowledge = knowledge.staged(shrinking)
     if model.mean != "constant" or any(n in text for n in _IN_THE_OUTPUTS_UNITS for text in said):
         # Under a transform chosen from the data, these would mean something else each time.
         knowledge = replace(knowledge, warp=Linear.standardising)

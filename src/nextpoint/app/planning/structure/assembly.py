@@ -8,6 +8,7 @@ from scipy.stats import qmc
 from nextpoint.app.campaign.errors import Invalid, at, quoted
 from nextpoint.app.campaign.knowledge.kernels import KernelTree
 from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.planning.structure.drift import drifting
 from nextpoint.app.planning.structure.geometry import Geometry
 from nextpoint.app.planning.structure.groups import group_of
 from nextpoint.app.planning.structure.means import trend_of
@@ -21,23 +22,26 @@ from nextpoint.gp.kernels.declared import Declared
 from nextpoint.gp.kernels.symmetric import Symmetric
 from nextpoint.gp.model import Model
 from nextpoint.gp.priors import Normal
+from nextpoint.gp.training.selection import Family
 from nextpoint.gp.warps import Linear
 
 _PROBES, _FEW_PROBES = 1024, 16
 _MOST_TERMS = 144
 # A trend may leave next to nothing for the kernel to explain.
 _SIGNAL_BESIDE_A_TREND = Normal(-2.0, 4.0)
+# The first part of a sum may be slight, or a slow trend that goes far beyond the measured values.
+_SIGNAL_OF_A_PART = Normal(0.0, 4.0)
 
 
 def declare(encoding: Encoding, sign: float, model: Model, data: Data) -> Model:
     """A `Declaration`."""
     fields, restrictions = encoding.definition.model, stated(encoding.definition.model)
     ranges = {name: each.likely for name, each in restrictions.statements.items()}
-    model = assembled(encoding, sign, model, data, ranges)
+    model = _assembled(encoding, sign, model, data, ranges)
     return restrictions.started(model) if fields.hyperparameters or fields.constraints else model
 
 
-def assembled(encoding: Encoding, sign: float, model: Model, data: Data, ranges: Ranges) -> Model:
+def _assembled(encoding: Encoding, sign: float, model: Model, data: Data, ranges: Ranges) -> Model:
     """Give a plain model its kernel and its trend."""
     with at("model.mean"):
         trend = trend_of(encoding, sign, data, ranges)
@@ -46,9 +50,22 @@ def assembled(encoding: Encoding, sign: float, model: Model, data: Data, ranges:
     assert isinstance(model.kernel, LengthScales)
     builder = Builder(Geometry(encoding), left, probes(encoding), model.kernel, ranges)
     model = replace(model, kernel=_kernel(encoding, builder), trend=trend)
-    if encoding.definition.model.mean == "constant":
-        return model
-    return replace(model, signal=0.1, signal_prior=_SIGNAL_BESIDE_A_TREND)
+    fields = encoding.definition.model
+    if fields.mean != "constant":
+        return replace(model, signal=0.1, signal_prior=_SIGNAL_BESIDE_A_TREND)
+    return (
+        replace(model, signal_prior=_SIGNAL_OF_A_PART)
+        if KernelTree.of(fields.kernel).sum
+        else model
+    )
+
+
+def trial(encoding: Encoding) -> Model:
+    """Put the model together on made-up data, before any restriction."""
+    points = probes(encoding)[: 2 * _FEW_PROBES]
+    data = Data.of(points, np.random.default_rng(0).normal(size=len(points)))
+    plain = Family(encoding.axes, ["matern52"], 0.3, Normal(0.0, 1.0)).untrained(Linear())
+    return _assembled(encoding, 1.0, plain.model, data, {})
 
 
 def probes(encoding: Encoding) -> Array:
@@ -61,6 +78,7 @@ def _kernel(encoding: Encoding, builder: Builder) -> Kernel:
     fields, names = encoding.definition.model, list(encoding.definition.axes.by_name)
     # The strategy has taken a plain name as its only choice.
     tree = KernelTree.of("auto" if fields.has_plain_kernel else fields.kernel)
+    tree = drifting(tree, encoding.definition)
     few = builder.probes[:_FEW_PROBES]
     with at("model.kernel"):
         kernel = builder.kernel(tree, names)
