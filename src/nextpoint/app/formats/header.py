@@ -188,6 +188,7 @@ class Names:
 
     def _lacking(self, names: Iterable[str | None]) -> list[str]:
         present, definition = set(names), self.definition
+        present |= {clock.name for clock in definition.clocks}  # The server reads it.
         lacking = [name for name in definition.axes.by_name if name not in present]
         if present.isdisjoint([*definition.output_names, "_failed", "_excluded"]):
             lacking.append(definition.output_names[0])
