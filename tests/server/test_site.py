@@ -2,11 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from nextpoint.app.campaign.definition import stored_definition
 from nextpoint.demo.launch import running_server
-from tests.support.api import Lab, body, connect, definition, detail
+from tests.support.api import Lab, body, connect, coordinates, definition, detail
 from tests.support.site import environment
 
 CENTROID = {"method": "site", "name": "centroid", "options": {"background": 1}}
@@ -43,3 +44,17 @@ def test_a_stored_campaign_opens_after_its_package_has_gone():
     text = json.dumps(definition(outputs=[{"name": "out", "reduce": CENTROID}]))
 
     assert stored_definition(text).outputs[0].reduce.name == "centroid"
+
+
+def test_a_sites_acquisition_chooses_with_its_options(site):
+    gaps = []
+    for risk in 3, -3:
+        strategy = {"acquisition": "cautious", "options": {"risk": risk}}
+        campaign = site(goal="maximize", strategy=strategy)
+        points = np.random.default_rng(0).random((10, 2)) / 2
+        campaign.load(points, np.sin(9 * points).sum(axis=1))
+        (suggestion,) = coordinates(campaign.ask())
+        gaps.append(np.linalg.norm(points - suggestion, axis=1).min())
+        assert body(campaign.get("/suggestions"))["suggestions"][0]["reason"] == "cautious out"
+
+    assert gaps[0] < 0.05 < gaps[1]

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from pydantic import model_validator
 
 from nextpoint.app.campaign.errors import Invalid, quoted
 from nextpoint.app.campaign.knowledge import OutputKnowledge
+from nextpoint.app.campaign.knowledge.noise import noise_of
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.reductions import Clusters, Reduction
 from nextpoint.app.campaign.schema import Finite, Label, Strict
+
+if TYPE_CHECKING:
+    from nextpoint.app.campaign.definition import Definition
 
 SOUGHT_GOALS = '"maximize", "minimize" or "target"'
 
@@ -88,6 +92,17 @@ class Output(OutputKnowledge):
     def merit(self, values: Values) -> Values:
         """More is better, if it is optimised."""
         return self.sign * values if self.value is None else -abs(values - self.value)
+
+
+def as_judged(
+    definition: "Definition", values: Mapping[str, float | None], seconds: float | None
+) -> dict[str, float]:
+    """Return the values that a measurement has, with counts as rates, as they are predicted."""
+    return {
+        each.name: value / ((seconds or 1.0) if noise_of(definition, each) == "poisson" else 1.0)
+        for each in definition.outputs
+        if (value := values.get(each.name)) is not None
+    }
 
 
 def are_met(outputs: Sequence[Output], values: Mapping[str, float | None]) -> bool:

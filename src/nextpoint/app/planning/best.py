@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from nextpoint.app.campaign.knowledge.noise import noise_of
+from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.parameters import Array, Mask
 from nextpoint.app.planning.answering import Rest, answer
 from nextpoint.app.planning.messages import Best
@@ -23,14 +25,11 @@ def _best(question: Best, planner: Planner, pools: Pools) -> Rest:
     learner = next((each for each in planner.learners if each.recipe.is_search), None)
     if learner is None:
         return list
-    recipe, data = learner.recipe, learner.data
+    recipe = learner.recipe
     rows = planner.observations.rows(recipe)
     is_eligible = planner.observations.are_legal(rows)
-    readings = [
-        output.sign * data.values.reshape(len(rows), -1)[:, column]
-        for column, output in enumerate(recipe.outputs if len(rows) else ())
-    ]
-    for output, values in zip(recipe.outputs, readings, strict=False):
+    readings = [_read(planner, output)[rows] for output in recipe.outputs]
+    for output, values in zip(recipe.outputs, readings, strict=True):
         is_eligible &= output.require.admits(values) if output.require else True
         is_eligible &= ~np.isnan(values) | (not output.is_optimised)
     if not is_eligible.any():
@@ -47,6 +46,14 @@ def _best(question: Best, planner: Planner, pools: Pools) -> Rest:
         return [(int(rows[modelled][row]) + 1, predicted) for row, predicted in found]
 
     return rest
+
+
+def _read(planner: Planner, output: Output) -> Array:
+    """Return every row's reading. Counts are judged as rates."""
+    definition, seconds = planner.definition, planner.observations["seconds"]
+    values = planner.observations["values"][:, definition.output_names.index(output.name)]
+    is_count = noise_of(definition, output) == "poisson"
+    return values / np.where(is_count & (seconds > 0), seconds, 1.0)
 
 
 def _judged(snapshot: Snapshot, is_eligible: Mask, context: Context) -> list[Winner]:

@@ -14,7 +14,7 @@ from nextpoint.app.planning.thinning import thinned
 from nextpoint.gp.acquisition.context import Context, chooser_in
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Chooser, Strategy, TableStrategy
-from nextpoint.gp.arrays import Indices
+from nextpoint.gp.arrays import Array, Indices
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import condition
@@ -108,6 +108,13 @@ class Recipe:
         rng = np.random.default_rng([self.seed, len(data)])
         modelled = data[trained.rows(len(data))]
         return chooser_in(self.context, self.strategy, trained.fit, modelled, rng)
+
+    def of_interest(self, fit: Fit, data: Data, points: Array) -> Array:
+        """Drop the points that are not worth measuring, unless that is all of them."""
+        if not isinstance(self.strategy, Search):
+            return points
+        is_feasible = self.strategy.are_feasible(fit, data, points)
+        return points[is_feasible] if is_feasible.sum() > 1 else points
 
     def beliefs(self, fit: Fit, data: Data) -> Sequence[Belief]:
         if data.is_table:

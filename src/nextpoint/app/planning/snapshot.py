@@ -106,6 +106,7 @@ class Snapshot:
     def scores(self) -> dict[str, float]:
         model, data = self.fit.model, self.data.column(self.column)
         everywhere = self.recipe.domain.sample(_ERROR_POINTS, np.random.default_rng(0))
+        everywhere = self.recipe.of_interest(self.trained.fit, self.data, everywhere)
         prediction = self.predictor.predict(everywhere)
         rows, left_out = self.spot_check()
         if self.output.is_label:

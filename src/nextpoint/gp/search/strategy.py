@@ -8,7 +8,7 @@ import numpy as np
 
 from nextpoint.gp.acquisition.context import Context
 from nextpoint.gp.acquisition.domain import Domain
-from nextpoint.gp.arrays import Array
+from nextpoint.gp.arrays import Array, Mask
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.optimisation.outward import Outward
@@ -81,6 +81,19 @@ class Search:
 
     def predictor(self, fit: Fit, data: Data) -> Predictor:
         return self.predictors(fit, data)[0]
+
+    def are_feasible(self, fit: Fit, data: Data, points: Array) -> Mask:
+        """Say where a measurement is likelier than not to succeed, and to meet each limit."""
+        assert isinstance(fit, SearchFit)
+        beliefs = self.beliefs(fit, data) if self.limits else []
+        chances = [
+            limit.log_chance(belief, *belief.moments(points))
+            for limit in self.limits
+            if len((belief := beliefs[limit.column]).data)
+        ]
+        if fit.classifier is not None:
+            chances.append(failures.Odds(fit.classifier, data).log_chance(points))
+        return np.all(np.reshape(chances, (-1, len(points))) >= np.log(0.5), axis=0)
 
     def _with(self, fits: Sequence[Fit]) -> "zip[tuple[Member, Fit]]":
         return zip(self.members, fits, strict=True)
