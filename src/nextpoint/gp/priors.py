@@ -32,3 +32,19 @@ class Shifted:
 
     def __call__(self, parameters: Array) -> tuple[float, Array]:
         return self.prior(parameters - self.shift)
+
+
+@dataclass(frozen=True)
+class Shrinking:
+    """Independent normals that pull a flexible kernel towards a stationary one.
+
+    Attributes:
+        freedom: The share of the spread that is allowed. Held-out measurements choose it.
+    """
+
+    centre: Array | float
+    spread: float
+    freedom: float = 0.25
+
+    def __call__(self, parameters: Array) -> tuple[float, Array]:
+        return Normal(0.0, self.freedom * self.spread)(parameters - self.centre)

@@ -1,6 +1,6 @@
 """The parametric non-stationary kernel g(a) g(b) k(a, b) of Noack and Sethian (2022)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,9 +11,12 @@ from nextpoint.gp.kernels.base import Backward, Gradients, Kernel, Piece
 from nextpoint.gp.kernels.maps import InputMap, Mapped, Pullback, appended
 from nextpoint.gp.kernels.scope import Scope, numbered
 from nextpoint.gp.kernels.stationary import pulled
+from nextpoint.gp.priors import Shrinking
 
 # Where g reached zero, the model would be certain and never look.
 FLOOR = 0.02
+# The prior deviation of the logarithm of a height.
+_SPREAD = 2.0
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ class Amplified(Piece):
 
 def amplified(scope: Scope, inner: Kernel, centres: int | None) -> Kernel:
     places, spacing = scope.centres(centres)
-    heights = Dials.positive(numbered(scope.prefix + "height", len(places)), 1.0, 1.5)
+    heights = Dials.positive(numbered(scope.prefix + "height", len(places)), 1.0)
+    heights = replace(heights, prior=Shrinking(0.0, _SPREAD))
     w = Dials.positive([scope.prefix + "w"], np.sqrt(2.0 / spacing), 0.5)
     typical = Peaks(heights, w, places, 1.0)(scope.probes[:, scope.placed]).mean()
     peaks = Peaks(heights, w, places, 1.0 / float(typical))

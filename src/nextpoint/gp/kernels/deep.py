@@ -9,7 +9,7 @@ from nextpoint.gp.dials import Dials
 from nextpoint.gp.kernels.base import Kernel
 from nextpoint.gp.kernels.maps import InputMap, Mapped, Pullback
 from nextpoint.gp.kernels.scope import Scope, numbered
-from nextpoint.gp.priors import Normal, Shifted
+from nextpoint.gp.priors import Shrinking
 
 # These make a step of 1 a fair one in each layer, and set the weight decay.
 _STEEPNESS, _REACH = 4.0, 0.05
@@ -41,7 +41,7 @@ def deep(scope: Scope, base: str = "auto", hidden: int = 16) -> Kernel:
     start = np.random.default_rng(0).normal(size=(scope.width + 1, hidden))
     start[:-1] *= np.sqrt(2 / scope.width)
     names = numbered(scope.prefix + "inner_weight", start.size)
-    first = Dials.signed(names, Shifted(Normal(0.0, 1.0), start.ravel()), start.ravel())
+    first = Dials.signed(names, Shrinking(start.ravel(), 1.0), start.ravel())
     names = numbered(scope.prefix + "outer_weight", hidden * scope.width)
-    network = Network(first, Dials.signed(names, Normal(0.0, 1.0)), scope.probes.mean(axis=0))
+    network = Network(first, Dials.signed(names, Shrinking(0.0, 1.0)), scope.probes.mean(axis=0))
     return Mapped(network, scope.scaled(scope.base(base)), "deep")

@@ -12,7 +12,7 @@ from nextpoint.gp.kernels.maps import InputMap, Mapped, Pullback, appended
 from nextpoint.gp.kernels.profiles import PROFILES, decay
 from nextpoint.gp.kernels.scope import Scope, numbered
 from nextpoint.gp.kernels.stationary import Stationary, pulled, squared_distances
-from nextpoint.gp.priors import Normal
+from nextpoint.gp.priors import Shrinking
 
 # The prior deviation of a bump's height, in the logarithm of a length.
 _SPREAD = 0.7
@@ -80,7 +80,7 @@ class Gibbs(Piece):
 
 def varying_length(scope: Scope, base: str = "auto", centres: int | None = None) -> Kernel:
     places, spacing = scope.centres(centres)
-    heights = Dials.signed(numbered(scope.prefix + "stretch", len(places)), Normal(0.0, _SPREAD))
+    heights = Dials.signed(numbered(scope.prefix + "stretch", len(places)), Shrinking(0.0, _SPREAD))
     bumps = appended(Bumps(heights, places, _WIDTH * spacing), scope.placed)
     return Mapped(bumps, scope.scaled(Gibbs(scope.base(base)), spare=1), "varying_length")
 

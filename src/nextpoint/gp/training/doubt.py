@@ -12,7 +12,7 @@ import numpy as np
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
-from nextpoint.gp.inference.methods import inference_of
+from nextpoint.gp.inference.methods import Exact, inference_of
 from nextpoint.gp.kernels.base import Backward, Gradients, Kernel, Piece
 from nextpoint.gp.knowledge import Training
 from nextpoint.gp.model import Model
@@ -48,12 +48,12 @@ class WithFeatures(Piece):
 
 
 def doubting_the_trend(training: Training, data: Data, previous: Fit | None, quick: bool) -> Fit:
-    """A `Stage`. Neighbours alone cannot carry such a term, so it needs dense inference."""
+    """A `Stage`. Neighbours alone cannot carry such a term, so it needs exact inference."""
     if previous and isinstance(kernel := previous.model.kernel, WithFeatures):
         previous = replace(previous, model=replace(previous.model, kernel=kernel.inner))
     fit = training(data, previous, quick)
     model = fit.model
-    if model.trend is None or not inference_of(model).is_dense:
+    if model.trend is None or inference_of(model).name != Exact.name:
         return fit
     variances = _prior_variances(model)[len(model.parameters) - len(model.trend.parameters) :]
     scales = np.sqrt(np.minimum(variances, _AMPLE * (model.signal + model.noise)) / model.signal)

@@ -8,20 +8,16 @@ from nextpoint.app.campaign.expressions import Expression
 from nextpoint.app.campaign.knowledge.kernels import Law
 from nextpoint.app.campaign.parameters import require_distinct
 from nextpoint.app.planning.encoding import Encoding
-from nextpoint.app.planning.structure.assembly import assembled, declare, probes
+from nextpoint.app.planning.structure.assembly import probes, trial
 from nextpoint.app.planning.structure.means import law_of
 from nextpoint.app.planning.structure.statements import slacks, stated
 from nextpoint.app.planning.twins import equals_of
 from nextpoint.gp.analysis.hyperparameters import labels, named_values
 from nextpoint.gp.arrays import Array
-from nextpoint.gp.data import Data
 from nextpoint.gp.dials import Label, labels_of
 from nextpoint.gp.model import Model
-from nextpoint.gp.priors import Normal
 from nextpoint.gp.restrictions import Statement
 from nextpoint.gp.training.constrained import nearest_allowed
-from nextpoint.gp.training.selection import Family
-from nextpoint.gp.warps import Linear
 
 _MOST_HYPERPARAMETERS = 1200
 _ROWS = 32
@@ -35,10 +31,7 @@ def check(definition: Definition) -> None:
     if isinstance(fields.mean, Law):
         with at("model.mean"):
             _check_law(encoding, fields.mean, points)
-    data = Data.of(points, np.random.default_rng(0).normal(size=_ROWS))
-    plain = Family(encoding.axes, ["matern52"], 0.3, Normal(0.0, 1.0)).untrained(Linear()).model
-    # Values are checked against their labels before any model takes them.
-    free = assembled(encoding, 1.0, plain, data, {})
+    free = trial(encoding)
     if len(free.parameters) > _MOST_HYPERPARAMETERS:
         raise Invalid(
             f"model: it has {len(free.parameters)} hyperparameters, "
@@ -55,7 +48,7 @@ def check(definition: Definition) -> None:
                 raise Invalid(unknown("hyperparameter", name, known))
             _check_statement(known[name], statement, is_sized=name in own)
     if fields.constraints:
-        _check_constraints(tuple(fields.constraints), declare(encoding, 1.0, plain, data))
+        _check_constraints(tuple(fields.constraints), stated(fields).started(free))
 
 
 def _check_law(encoding: Encoding, mean: Law, points: Array) -> None:

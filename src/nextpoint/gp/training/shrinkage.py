@@ -1,0 +1,82 @@
+"""Letting held-out measurements say how far a flexible kernel may stray from a stationary one.
+
+With dozens of hyperparameters, the likelihood fits the very points that it is scored on, and
+leave-one-out does not show it. So they are trained again without each fold.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nextpoint.gp.arrays import Array
+from nextpoint.gp.data import Data
+from nextpoint.gp.dials import Dials, members, with_members
+from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.knowledge import Training
+from nextpoint.gp.priors import Shrinking
+from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
+
+_FREEDOMS = 0.06, 0.25, 0.5, 1.0
+_FOLDS, _FEWEST_ROWS, _BLOCK_SIZE = 4, 24, 128
+_MOST_INFLATION = 2.0
+
+
+def shrinking(training: Training, data: Data, previous: Fit | None, quick: bool) -> Fit:
+    """A `Stage`. A quick fit keeps the freedom that it had, or else a small one."""
+    if quick or len(data) < _FEWEST_ROWS:
+        return training(data, previous, quick)
+    fit = training(data, None, True)
+    folds = np.random.default_rng(0).permutation(len(data)) % _FOLDS
+    fits = [replace(fit, model=_at_rest(fit.model))] * _FOLDS
+    best = -np.inf, _FREEDOMS[0], 1.0
+    for freedom in _FREEDOMS:
+        fits = [_trained(each, freedom, data[folds != k]) for k, each in enumerate(fits)]
+        tests = [_tested(each, data[folds != k], data[folds == k]) for k, each in enumerate(fits)]
+        squares, variances = np.concatenate(tests, axis=1)
+        inflation = float(np.clip(np.mean(squares / variances), 1.0, _MOST_INFLATION))
+        score = -np.mean(squares / (inflation * variances) + np.log(inflation * variances))
+        if score < best[0]:
+            break
+        best, fit = (float(score), freedom, inflation), fits[0]
+    fit = refit(fit, data, tolerance=max(0.1, len(data) / 2000), evaluations=30)
+    inflation, model = 1.0 if fit.model.restrictions else best[2], fit.model
+    model = replace(model, signal=inflation * model.signal, noise=inflation * model.noise)
+    return replace(fit, model=model, notes={**fit.notes, "freedom": best[1]})
+
+
+def _trained(fit: Fit, freedom: float, data: Data) -> Fit:
+    def loosened(dials: Dials, prior: Shrinking) -> Dials:
+        return replace(dials, prior=replace(prior, freedom=freedom))
+
+    start = replace(fit, model=_changed(fit.model, loosened))
+    return refit(
+        start, data, neighbourhoods(data.points, _BLOCK_SIZE), tolerance=0.1, evaluations=30
+    )
+
+
+def _tested(fit: Fit, taught: Data, tested: Data) -> Array:
+    """Return the squared errors and their predicted variances, shape (2, m)."""
+    mean, variance = Posterior(fit.model, taught).moments(tested.points)
+    values, stated = fit.model.latent(tested)
+    noise = fit.model.signal * fit.model.relative_noise(stated)
+    return np.array([(values - mean) ** 2, variance + noise])
+
+
+def _at_rest(model: Any) -> Any:
+    """Forget what the flexible parameters have learned, since it came from every fold."""
+    return _changed(
+        model, lambda dials, prior: dials.with_parameters(0 * dials.parameters + prior.centre)
+    )
+
+
+def _changed(whole: Any, change: Any) -> Any:
+    if isinstance(whole, Dials):
+        return change(whole, whole.prior) if isinstance(whole.prior, Shrinking) else whole
+    return with_members(whole, lambda each: _changed(each, change)) if is_flexible(whole) else whole
+
+
+def is_flexible(whole: Any) -> bool:
+    return isinstance(getattr(whole, "prior", None), Shrinking) or any(
+        map(is_flexible, members(whole))
+    )
