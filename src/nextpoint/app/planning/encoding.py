@@ -10,6 +10,7 @@ import numpy as np
 
 from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.parameters import Array, Mask, Point
+from nextpoint.app.planning.structure.directions import sample_by_area
 from nextpoint.gp.acquisition.domain import Cube, Domain
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Indices
@@ -53,7 +54,7 @@ class Encoding:
     def domain(self, context: Array) -> Domain:
         """The legal points, with no conversions on the way where they fill a plain box."""
         definition = self.definition
-        is_cut = definition.constraints or definition.regions
+        is_cut = definition.constraints or definition.regions or definition.model.spheres
         if self.ordered.all() and not definition.axes.is_finite.any() and not is_cut:
             return Cube(len(self.axes))
         return _Legal(self, context, self.axes, self.ordered)
@@ -96,7 +97,7 @@ class Encoding:
         return Scored(scored.points, scored.log_gains + 2 * log_weights)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return self.place(self.definition.interest.sample(count, rng))
+        return self.place(sample_by_area(self.definition, count, rng))
 
 
 @dataclass(frozen=True)
