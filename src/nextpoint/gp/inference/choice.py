@@ -18,6 +18,8 @@ METHODS: dict[str, Inference] = {
 _WIDE = Vecchia(near=96, far=20)
 # A few neighbours are enough if many more lower the variance by less than this factor.
 _SCREENED = 1.08
+# Many inducing points are slow to condition on, so they must win clearly.
+_CLEAR_WIN = 0.95
 _PROBED_ROWS, _CONTEST_ROWS = 128, 1500
 # Conditioning on M inducing points costs rows × M², which has this budget.
 _BUDGET, _FEWEST, _MOST = 1e11, 500, 3000
@@ -32,7 +34,9 @@ def best_method(model: Model, data: Data) -> Inference:
     if few <= _SCREENED * many:
         return Vecchia()
     inducing = Inducing("vfe", int(np.clip(np.sqrt(_BUDGET / len(data)), _FEWEST, _MOST)))
+    projected = inducing.condition(model, data)
+    if len(projected.inducing) < inducing.count:  # It needed no more points, so it is exact.
+        return inducing
     rows = some_rows(len(data), _CONTEST_ROWS)
-    rivals = wide, inducing.condition(model, data)
-    by_neighbours, by_inducing = (np.sum(each.left_out(rows)[0] ** 2) for each in rivals)
-    return _WIDE if by_neighbours < by_inducing else inducing
+    errors = [np.sum(belief.left_out(rows)[0] ** 2) for belief in (wide, projected)]
+    return inducing if errors[1] < _CLEAR_WIN * errors[0] else _WIDE

@@ -104,17 +104,22 @@ class LargeErrorChooser:
         """Put new candidates in the place of the oldest, and return where."""
         if len(self._spare) < count:
             self._spare = self._domain.sample(_CANDIDATES, rng)
-        leaders = rng.choice(np.argsort(-self._gains)[:_LEADERS], count // 2)
-        steps = rng.normal(size=(len(leaders), len(self._domain.axes))) * self._domain.ordered
-        steps *= self._reach[leaders, None] * np.minimum(self._model.kernel.lengths, 1e3)
-        near = self._domain.legalise(np.abs(1 - np.abs(1 - np.abs(self._points[leaders] + steps))))
-        near = near[: len(near) * int(self._domain.ordered.any())]
+        near = (
+            self._near_leaders(count // 2, rng) if self._domain.ordered.any() else self._spare[:0]
+        )
         anywhere, self._spare = np.split(self._spare, [count - len(near)])
         points = np.concatenate([near, anywhere])[: len(self._points)]
         slots = (self._oldest + np.arange(len(points))) % len(self._points)
         self._oldest += len(points)
         self._points[slots], self._scaled[slots] = points, self._model.kernel.coordinates(points)
         return slots
+
+    def _near_leaders(self, count: int, rng: np.random.Generator) -> Array:
+        leaders = rng.choice(np.argsort(-self._gains)[:_LEADERS], count)
+        steps = rng.normal(size=(count, len(self._domain.axes))) * self._domain.ordered
+        steps *= self._reach[leaders, None] * self._model.kernel.lengths
+        # A step past a bound bounces back, or the walls would collect candidates.
+        return self._domain.legalise(np.abs((self._points[leaders] + steps + 1) % 2 - 1))
 
     def _clues(self, survey: Survey) -> Array:
         return amplitude_clues(survey.neighbours, survey.values, survey.misses, self._curve)
