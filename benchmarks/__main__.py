@@ -29,6 +29,7 @@ PARTS = {
     "studies": "studies:run",
     "heaton": "heaton:run",
     "scale": "scale:run",
+    "switch": "scale:switch",
     "sparse": "sparse:run",
     "load": "load:run",
     "memory": "load:memory",
