@@ -44,9 +44,11 @@ pieces = st.sampled_from([*CELLS, *",;\t|"]).map(str.encode) | st.binary(max_siz
 @st.composite
 def damaged(draw, content):
     """Replace a few spans."""
-    for _ in range(draw(st.integers(1, 4))):
+    for _ in range(draw(st.integers(0, 4))):
         start = draw(st.sampled_from(range(len(content) + 1)))
-        content = content[:start] + draw(pieces) + content[start + draw(st.integers(0, 6)) :]
+        piece = draw(pieces)
+        end = start + draw(st.just(len(piece)) | st.integers(0, 6))
+        content = content[:start] + piece + content[end:]
     return content
 
 

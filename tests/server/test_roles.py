@@ -2,17 +2,16 @@
 
 import json
 import re
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
 
 import httpx
+import psycopg
 import pytest
 from typer.testing import CliRunner
 
 from nextpoint.cli import app
-from tests.support.api import Lab, body, definition, detail, eventually
+from nextpoint.demo.launch import running_server
+from tests.support.api import Lab, body, connect, definition, detail
 from tests.support.tokens import holding
 
 ROLES = ["viewer", "instrument", "owner"]
@@ -151,21 +150,29 @@ def test_revocation_ends_streams_waits_and_sessions(server, http, lab):
         detail(http.delete(f"/tokens/{stage.name}"), 404)
 
 
-def test_only_a_digest_is_stored_and_another_writers_revocation_holds(server, http, lab):
-    """To this server, a replica is no more than another writer of the table."""
-    folder = Path(next(a for a in server.process.args if a.startswith("--data=")).partition("=")[2])
-    with holding(http, "viewer") as viewer, closing(sqlite3.connect(folder / "nextpoint.db")) as db:
+def test_replicas_share_tokens_as_digests_and_their_revocation(postgres_url, tmp_path):
+    settings = {"NEXTPOINT_DATABASE_URL": postgres_url}
+    with (
+        running_server(tmp_path / "a", environment=settings) as first,
+        running_server(tmp_path / "b", environment=settings) as second,
+        connect(first) as http,
+        holding(http, "viewer", "campaign-*") as viewer,
+    ):
+        film = Lab(http, definition())
         (session,) = viewer.post("/session").cookies.values()
-        (row,) = db.execute("SELECT * FROM tokens WHERE name = ?", [viewer.name])
+        with psycopg.connect(postgres_url) as database:
+            (row,) = database.execute("SELECT * FROM tokens")
         for secret in viewer.token, session:
             assert secret not in str(row) + http.get("/tokens").text
-        with viewer.stream("GET", f"{lab().path}/events") as stream:
-            db.execute("DELETE FROM tokens WHERE name = ?", [viewer.name]).connection.commit()
+
+        with viewer.stream("GET", f"{second.url}{film.path}/events") as stream:
+            assert stream.status_code == 200
+            detail(viewer.get(f"{second.url}/campaigns/other"), 403)
+            http.delete(f"/tokens/{viewer.name}")
             with pytest.raises(httpx.RemoteProtocolError):
                 stream.read()
-        eventually(lambda: viewer.get("/campaigns").status_code == 401)
-        db.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)", row).connection.commit()
-        body(viewer.get("/campaigns"))
+        detail(viewer.get(f"{second.url}/campaigns"), 401)
+        assert f'campaign="{film.definition["name"]}"' in http.get("/metrics").text
 
 
 @pytest.mark.parametrize(

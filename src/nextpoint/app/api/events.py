@@ -104,7 +104,8 @@ async def get_audit(
 
 async def _has_left_reach(request: Request, campaign: Campaign, page: list[Event]) -> bool:
     """A stream follows its campaign through a change of name, and a token's limits do not."""
-    if not any(event.type == "edited" and "name" in event.data for event in page):
+    is_renamed = any(event.type == "edited" and "name" in event.data for event in page)
+    if caller(request).campaigns is None or not is_renamed:
         return False
     named = await campaigns.every(backend(request))
     return not any(each.id == campaign.id and caller(request).reaches(each.name) for each in named)

@@ -43,4 +43,4 @@ async def get_session(request: Request) -> TokenBody:
 @needs("viewer", checks_campaigns=True)
 async def sign_out(request: Request, response: Response) -> None:
     """Remove this browser's cookie."""
-    response.delete_cookie(cookie_name(request.headers), path=None)
+    response.set_cookie(cookie_name(request.headers), max_age=0, path=None)

@@ -38,7 +38,7 @@ class Tracing:
             if message["type"] == "http.response.start":
                 has_answered = True
                 added = (_ID_HEADER, request_id.encode()), (b"x-content-type-options", b"nosniff")
-                await send(message | {"headers": [*message["headers"], *added]})
+                await send({**message, "headers": [*message["headers"], *added]})
                 _note(scope, message["status"], time.perf_counter() - arrived)
             else:
                 await send(message)
