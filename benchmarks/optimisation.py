@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from benchmarks import driving, report
 from benchmarks.peers.cache import stored_results
+from benchmarks.problems.fronts import FrontTable
 from benchmarks.problems.functions import FunctionProblem, function_problems
 from benchmarks.problems.tables import TableProblem, table_problems
 from nextpoint import Client
@@ -46,7 +47,7 @@ def _pick(client: Client, problem: TableProblem, seed: int) -> int:
     picks = []
     with driving.temporary(
         client,
-        parameters=[_parameter(problem, name) for name in problem.parameters],
+        parameters=table_parameters(problem),
         candidates=problem.rows,
         outputs=driving.output("maximize"),
         seed=seed,
@@ -57,7 +58,11 @@ def _pick(client: Client, problem: TableProblem, seed: int) -> int:
     return problem.finds(picks)
 
 
-def _parameter(problem: TableProblem, name: str) -> dict[str, Any]:
+def table_parameters(problem: TableProblem | FrontTable) -> list[dict[str, Any]]:
+    return [_parameter(problem, name) for name in problem.parameters]
+
+
+def _parameter(problem: TableProblem | FrontTable, name: str) -> dict[str, Any]:
     values = sorted({row[name] for row in problem.rows})
     if isinstance(values[0], str):
         return {"name": name, "type": "categorical", "values": values}

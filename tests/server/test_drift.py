@@ -1,8 +1,9 @@
-"""Campaigns with a clock."""
+"""Campaigns with a clock, and the examples of time and latent coordinates."""
 
 import numpy as np
 import pytest
 
+from examples.models import battery, drift, latent
 from tests.support.api import axis, body, definition, detail
 
 CLOCK = axis("t", 0, 8, clock="hours")
@@ -37,15 +38,19 @@ def test_the_server_reads_the_clock_from_each_measurements_time(lab):
     assert present["outputs"]["out"]["mean"] == [pytest.approx(4, abs=0.5)]
 
 
-def test_a_search_follows_a_peak_that_moves(lab):
-    campaign, misses = lab([axis("x"), CLOCK], "maximize"), []
-    for hours in np.linspace(0, 8, 40):
-        suggestion, centre = campaign.one(), 0.2 + 0.07 * hours
-        misses.append(abs(suggestion["parameters"]["x"] - centre))
-        campaign.tell(suggestion, np.exp(-((misses[-1] / 0.2) ** 2)), parameters={"t": hours})
+def test_a_search_follows_a_peak_that_moves(client):
+    assert drift.main(client) > 0.85
+    best = client.campaign("drifting-beam").best()
+    assert best["parameters"]["pitch"] == pytest.approx(0.2 + 0.07 * 8, abs=0.08)
 
-    assert np.median(misses[-15:]) < 0.08
-    assert campaign.best()["parameters"]["x"] == pytest.approx(centre, abs=0.08)
+
+def test_a_law_of_decay_tells_a_cells_life_early(client):
+    low, _, high = battery.main(client)
+    assert 700 < low < 870 < high < 1100
+
+
+def test_a_latent_coordinate_follows_the_strain(client):
+    assert latent.main(client) > 0.98
 
 
 @pytest.mark.parametrize(
