@@ -16,6 +16,7 @@ PARTS = {
     "kernels": "kernels:run",
     "kernel-training": "kernels:training",
     "noise": "noise:run",
+    "noise-training": "noise:training",
     "outputs": "outputs:run",
     "time": "drift:run",
     "constrained": "constrained:run",

@@ -9,17 +9,21 @@ from nextpoint.app.planning.planner import Planner, Scores
 from nextpoint.app.planning.vacancy import SAME
 from nextpoint.gp.acquisition.strategy import Scored
 
+_MOST_TRIES = 4
+
 
 def rechecks(planner: Planner, learner: Learner) -> Scores:
     """Return the doubted places, as of the learner's latest choice.
 
-    A place is tried twice at most: its repeat may fail, or the motors may miss it.
+    One repeat ends a doubt, even if the motors missed the place. So do a few that fail.
     """
     places = _doubted(learner) if learner.recipe.aim and learner.is_guiding else np.empty((0, 0))
     if len(places):
-        encoding, visited = planner.encoding, planner.observations.visited()
+        encoding, observations = planner.encoding, planner.observations
         places = encoding.place(planner.definition.space.legalise(encoding.decode(places)))
-        places = places[(cdist(places, visited) < SAME).sum(axis=1) < 2]
+        is_there = cdist(places, observations["places"]) < SAME
+        visits = (is_there & observations["is_visit"]).sum(axis=1)
+        places = places[(visits < 2) & (is_there.sum(axis=1) < _MOST_TRIES)]
     return Scores(Scored(places, np.zeros(len(places))), "recheck")
 
 

@@ -88,11 +88,12 @@ class Sites(Scatter, ABC):
             variance = np.maximum(totals - 1 / precisions, 1e-9 * totals)
             scatter = scatter.tuned(warp, data, mean, variance)
             wanted, weights = scatter.sites(warp, data, mean, variance)
+            if (np.abs(mean - before) < _AGREEMENT * np.sqrt(variance)).all():
+                values, precisions = wanted, weights
+                break
             kept = (1 - _DAMPING) * precisions
             precisions = kept + _DAMPING * weights
             values = wanted + (values - wanted) * kept / precisions
-            if (np.abs(mean - before) < _AGREEMENT * np.sqrt(variance)).all():
-                break
             before = mean
         order = np.argsort(prints := fingerprints(data))
         sites = _as_data(warp, data, values, precisions)[order]
