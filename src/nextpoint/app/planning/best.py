@@ -15,6 +15,7 @@ from nextpoint.app.planning.snapshot import Snapshot
 from nextpoint.gp.acquisition.context import Context
 from nextpoint.gp.analysis.pareto import are_non_dominated
 from nextpoint.gp.optimisation.merits import merits
+from nextpoint.gp.search.scores.matching import weights_of
 
 # A row or a measurement's id, with the predicted mean and std of each output that made it best.
 Winner = tuple[int, dict[str, tuple[float, float]]]
@@ -83,11 +84,15 @@ def _judged(snapshot: Snapshot, is_eligible: Mask, context: Context) -> list[Win
 def _winners(snapshot: Snapshot, values: list[Array], is_eligible: Mask) -> list[int]:
     """Return the best row or the Pareto set, given each column's values in the user's units."""
     pairs = zip(snapshot.recipe.outputs, values, strict=True)
-    columns = [output.merit(column) for output, column in pairs if output.is_optimised]
+    sought = [(output, column) for output, column in pairs if output.is_optimised]
+    columns = [output.merit(column) for output, column in sought]
     rows = np.flatnonzero(is_eligible)
     scores = np.nan_to_num(np.column_stack(columns)[rows], nan=-np.inf)
     is_winner = are_non_dominated(scores)
-    return rows[is_winner][np.argsort(-scores[is_winner, 0], kind="stable")].tolist()
+    ranks = -scores[:, 0]
+    if all(output.goal == "target" for output, _ in sought):
+        ranks = scores**2 @ weights_of(np.column_stack([column for _, column in sought]))
+    return rows[is_winner][np.argsort(ranks[is_winner], kind="stable")].tolist()
 
 
 def _believed(snapshot: Snapshot, context: Context | None) -> Array:

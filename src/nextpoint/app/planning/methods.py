@@ -14,7 +14,7 @@ from nextpoint.gp.search.fronts import along_front
 from nextpoint.gp.search.method import Method
 from nextpoint.gp.search.roles import Asynchronous, ThreeParts
 from nextpoint.gp.search.scene import Score
-from nextpoint.gp.search.scores import contours, improvement
+from nextpoint.gp.search.scores import contours, improvement, matching
 from nextpoint.gp.search.scores.mixes import mixed
 from nextpoint.gp.search.weights import feasibility
 
@@ -45,6 +45,8 @@ def method_for(definition: Definition, goal: list[Output]) -> Method:
     batch = choice.batch if output.is_optimised else "auto"
     if batch == "auto" and not is_named and len(goal) == 1:
         return _DEFAULTS[output.goal]
+    if batch == "auto" and not is_named and all(each.goal == "target" for each in goal):
+        return Method(matching.together, search=along_front)
     usual = next(name for name in _USUAL if len(goal) <= ACQUISITIONS[name].objectives[1])
     score = _mix(choice, choice.weights if is_named else {usual: 1.0}, batch)
     method = Method(score) if len(goal) == 1 else Method(score, search=along_front)
