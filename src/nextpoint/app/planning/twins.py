@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from nextpoint.app.campaign.knowledge.symmetry import numeric
+from nextpoint.app.campaign.knowledge.symmetry import Sphere, numeric
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.planning.structure.directions import from_the_axis
 from nextpoint.app.planning.structure.geometry import Geometry
 from nextpoint.app.planning.structure.groups import column_periods, group_of
 from nextpoint.gp.kernels.symmetric import Group
@@ -29,7 +30,7 @@ def with_twins(encoding: Encoding, places: Array) -> Array:
             places = _each_turn(places, column, period)
     for sphere in model.spheres:
         if not set(sphere.names) & set(encoding.definition.observed):
-            places = _round_the_poles(encoding, places, sphere.names, bool(sphere.elevation))
+            places = _round_the_poles(encoding, places, sphere)
     return places
 
 
@@ -49,14 +50,13 @@ def _each_turn(places: Array, column: int, period: float) -> Array:
     return np.concatenate([twins, places[lowest > 1 + _MARGIN]])
 
 
-def _round_the_poles(
-    encoding: Encoding, places: Array, names: list[str], is_from_equator: bool
-) -> Array:
+def _round_the_poles(encoding: Encoding, places: Array, sphere: Sphere) -> Array:
     """At a pole, every azimuth is the same direction."""
-    tilt, azimuth = numeric(encoding.definition.axes, names)
-    down, around = Geometry(encoding).columns(names)
-    turns = tilt.from_unit(places[:, down]) / (azimuth.period or np.nan) + is_from_equator / 4
-    poles = places[np.abs(np.sin(2 * np.pi * turns)) < 1e-4]
+    tilt, azimuth = numeric(encoding.definition.axes, sphere.names)
+    down, around = Geometry(encoding).columns(sphere.names)
+    poles = places[
+        from_the_axis(encoding.definition, sphere, tilt.from_unit(places[:, down])) < 1e-4
+    ]
     poles[:, around] = 0.0
     poles = np.unique(poles, axis=0)
     units = np.linspace(0, 1, _AZIMUTHS)
