@@ -108,9 +108,11 @@ class Surveyor:
     def _boxes(self, points: Array, known: Array, distances: Array) -> tuple[Array, Array]:
         """Return sites in a box round each point and within the cube, and the box's volume."""
         lengths = self.model.kernel.lengths
-        order = np.argsort(distances, axis=1)[:, :_BOX_NEIGHBOUR, None]
-        offsets = (np.take_along_axis(known, order, axis=1) - points[:, None]) / lengths
-        reach = np.abs(offsets * self._is_spread).max(axis=(1, 2))[:, None] + 1e-12
+        offsets = np.abs(known - points[:, None]) * self._is_spread / lengths
+        # A neighbour by symmetry is far off along the axes, and near all the same.
+        extents = np.minimum(offsets.max(axis=2), distances)
+        nearest = np.argsort(distances, axis=1)[:, :_BOX_NEIGHBOUR]
+        reach = np.take_along_axis(extents, nearest, axis=1).max(axis=1, keepdims=True) + 1e-12
         low = np.where(self._is_spread, np.maximum(points - reach * lengths, 0.0), points)
         widths = np.minimum(points + reach * lengths, 1.0) - low
         sites = low[:, None] + (widths * self._is_spread)[:, None] * self._stencil

@@ -37,10 +37,6 @@ class _Trial(Vecchia):
         return Product(self.terms, points, values, stated)
 
 
-def is_enriched(fit: Fit) -> bool:
-    return "added" in fit.notes
-
-
 def enriched(fit: Fit, data: Data, numbers: Indices) -> Fit:
     """Choose the roughness again, and take up each addition that clearly raises the likelihood.
 
@@ -54,9 +50,9 @@ def enriched(fit: Fit, data: Data, numbers: Indices) -> Fit:
     trial = _Trial(terms=tuple(Conditional(rows.searchsorted(t.rows), t.given) for t in terms))
     few = data[rows]
 
-    def fitted(model: Model, rival: float = -np.inf) -> Fit:
+    def fitted(model: Model) -> Fit:
         start = Fit(model, -np.inf, _FIRST_DOUBT * np.eye(len(model.parameters)), len(few))
-        return refit(start, few, tolerance=0.1, evaluations=40, rival=rival)
+        return refit(start, few, tolerance=0.1, evaluations=40)
 
     def better(best: Fit, models: Iterator[Model]) -> Fit:
         for model in models:

@@ -12,7 +12,7 @@ from nextpoint.gp.inference.methods import DENSE_ROWS, Inference, WhenLarge
 from nextpoint.gp.inference.vecchia import Vecchia
 from nextpoint.gp.knowledge import Training
 from nextpoint.gp.noise.rows import some_rows
-from nextpoint.gp.training.enriching import enriched, is_enriched
+from nextpoint.gp.training.enriching import enriched
 from nextpoint.gp.training.fitting import Fit, refit
 
 _SPREAD_ROWS, _PATCHES, _PATCH_ROWS = 384, 4, 96
@@ -34,7 +34,9 @@ def with_inference(
         method: None is exact on few rows, and chooses from the data on many.
         numbers: The columns that hold numbers, if large data may be given a richer model.
     """
-    start = None if previous is None or is_enriched(previous) else _using(None, previous)
+    start = previous and _using(None, previous)
+    if previous and numbers is not None and previous.size > DENSE_ROWS:
+        start = None  # It may be richer than the strategy's own training allows.
     if len(data) <= DENSE_ROWS:
         fit = training(data, start, quick)
         return fit if method is None else _finished(_using(method, fit), data, quick)
