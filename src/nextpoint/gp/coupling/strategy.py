@@ -18,6 +18,7 @@ from nextpoint.gp.coupling.turns import Spreader, Turns
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import condition
+from nextpoint.gp.model import Model
 from nextpoint.gp.search.members import Member
 from nextpoint.gp.shape.stages import Shaped
 from nextpoint.gp.training.fitting import Fit
@@ -79,6 +80,9 @@ class Coupled:
             Member(strategy, (column,)).fit(data, earlier and earlier.alone[column], quick)
             for column, strategy in enumerate(self.members)
         )
+        fullest = max(alone, key=lambda fit: fit.size)
+        blank = replace(Fit.untrained(Model(fullest.model.kernel)), size=0)
+        alone = tuple(fit if fit.size else blank for fit in alone)
         members = Members(tuple(fit.model for fit in alone), self.ties)
         stacked = train(members, data, earlier and earlier.stacked, quick)
         parts = parts_of(Joint(members, stacked.model), alone, data, self.names, self.signs)

@@ -21,9 +21,9 @@ from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
 
 # Up to this many stacked rows are one block. More are cut into neighbourhoods of the second size.
 _WHOLE, _BLOCK_ROWS, _BLOCKS, _QUICK_BLOCKS = 400, 256, 8, 2
-_QUICK_EVALUATIONS = 12
+_QUICK_EVALUATIONS, _UNSETTLED_VALUES = 16, 16
 # The log posterior by which a second kernel must win.
-_SECOND_TERM_GAIN = 3.0
+_SECOND_TERM_GAIN = 1.0
 _GUESSING_ROWS = 200
 _LOADINGS, _OWN, _NOISE, _LEVELS = Normal(0, 1), Normal(-3, 3), Normal(-7, 4), Normal(0, 1)
 
@@ -62,12 +62,17 @@ class Stack:
         rank = int(np.clip(members.ties.rank, 1, max(len(members.free) - 1, 1)))
         sizes, directions = np.linalg.eigh(self._guessed_correlations())
         loadings = directions[:, -rank:] * np.sqrt(np.maximum(0.8 * sizes[-rank:], 0.05))
-        parts = []
+        first = members.models[leaders[0]]
+        signal, parts = max(first.signal, 0.5), []
         for index, task in enumerate(leaders):
-            # A later term starts as a small part of the task whose kernel it has.
-            own = np.where(np.equal(members.free, task) & (index > 0), -1.0, -2.0 - 2 * (index > 0))
-            shared = Dials(loadings.ravel() * 0.3**index, _LOADINGS)
-            model = members.models[task]
+            # Each later term starts as the model that its task had alone, so that outputs which
+            # turn out to share nothing lose nothing.
+            model, is_later = members.models[task], np.isin(members.free, leaders[1:])
+            own = np.full(len(is_later), -4.0) if index else np.where(is_later, -4.0, -2.0)
+            if index:
+                own[members.free.index(task)] = np.log(model.signal / signal)
+            shares = np.full(len(own), 0.1) if index else np.where(is_later, 0.3, 1.0)
+            shared = Dials((loadings * shares[:, None]).ravel(), _LOADINGS)
             inner = Fixed(model.kernel) if model.restrictions else model.kernel
             parts.append(Coregional(LowRank(shared, Dials(own, _OWN), members.basis), inner))
         kernel: Kernel = parts[0]
@@ -75,8 +80,6 @@ class Stack:
             kernel = Sum(Dials(np.zeros(terms - 1), Normal(0, 1)), tuple(parts))
         if members.slopes:
             kernel = Differenced(kernel, members.slopes)
-        first = members.models[leaders[0]]
-        signal = max(first.signal, 0.5)
         noises = np.clip([model.noise for model in members.models], 1e-5, 0.1) / signal
         trend = Levels(Dials(np.zeros(len(members.free)), _LEVELS), members.basis)
         nuggets = Nuggets(Dials(np.log(noises), _NOISE), kernel)
@@ -149,7 +152,9 @@ def train(members: Members, table: Data, previous: Fit | None, quick: bool) -> F
             fits.append(
                 climbed(replace(previous, model=model.with_parameters(previous.model.parameters)))
             )
-    if not (fits and quick):
+    # With few values, the last fit may have taken a correlation's sign by chance.
+    is_settled = min(table.has(task).sum() for task in members.free) > _UNSETTLED_VALUES
+    if not (fits and quick and is_settled):
         for terms in (1, 2) if may_choose and not quick else (declared or 1,):
             rival = max(map(merit, fits), default=-np.inf) + _SECOND_TERM_GAIN * terms
             fits.append(climbed(stack.untrained(terms), rival))

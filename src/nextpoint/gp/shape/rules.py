@@ -7,6 +7,8 @@ import numpy as np
 
 from nextpoint.gp.arrays import Array
 
+_HULL_ROUNDS = 3
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -53,7 +55,9 @@ def repaired(values: Array, rules: Sequence[Rule], places: Sequence[Array], ends
     bends = [rule.bend for rule in rules]
     low, high = np.where([min(bends) < 0, max(bends) > 0], ends, [-np.inf, np.inf])
     values = np.clip(values, low, high)
-    for step in _straightened, _lifted:
+    # Each of the first two keeps the order of any two functions, so also a slope along other axes.
+    rounds = _HULL_ROUNDS if np.count_nonzero(bends) > 1 else 1
+    for step in _isotonic, *[_hulled] * rounds, _lifted:
         for axis, rule, positions in zip(axes, rules, places, strict=True):
             along = np.moveaxis(values, axis, -1)
             values = np.moveaxis(step(along, rule, positions, axes), -1, axis)
@@ -63,15 +67,17 @@ def repaired(values: Array, rules: Sequence[Rule], places: Sequence[Array], ends
     return floor + (values - least) * ((ceiling - floor) / np.maximum(most - least, 1e-300))
 
 
-def _straightened(values: Array, rule: Rule, positions: Array, _: tuple[int, ...]) -> Array:
-    """Mend each line alone: by isotonic regression, then by its convex hull."""
-    if rule.slope:
-        sums = _summed(rule.slope * values)
-        values = rule.slope * _hull_slopes(sums, np.arange(len(positions) + 1.0))
-    if rule.bend:
-        slopes = rule.bend * _hull_slopes(rule.bend * values, positions)
-        values = values[..., :1] + _summed(slopes * np.diff(positions))
-    return values
+def _isotonic(values: Array, rule: Rule, positions: Array, _: tuple[int, ...]) -> Array:
+    if not rule.slope:
+        return values
+    return rule.slope * _hull_slopes(_summed(rule.slope * values), np.arange(len(positions) + 1.0))
+
+
+def _hulled(values: Array, rule: Rule, positions: Array, _: tuple[int, ...]) -> Array:
+    if not rule.bend:
+        return values
+    slopes = rule.bend * _hull_slopes(rule.bend * values, positions)
+    return values[..., :1] + _summed(slopes * np.diff(positions))
 
 
 def _hull_slopes(values: Array, positions: Array) -> Array:

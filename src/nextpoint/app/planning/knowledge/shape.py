@@ -27,8 +27,9 @@ def added_to(knowledge: Knowledge, encoding: Encoding, output: Output) -> Knowle
     is_sloped = coupling.is_sloped(definition, output)
     if coupling.is_fraction(definition, output):
         knowledge = replace(knowledge, warp=fraction_warp)
-    elif output.bent or is_sloped:
-        knowledge = replace(knowledge, warp=Linear.standardising)
+    elif output.bent or any(output.name in group for group in coupling.groups(definition)):
+        # A warp chosen for one output alone would bend its straight relation to the others.
+        knowledge = replace(knowledge, warp=knowledge.warp or Linear.standardising)
     if output.shaped or is_sloped:
         knowledge = replace(knowledge, profiles=knowledge.profiles or _SMOOTH)
     low, high = sorted(output.sign * end for end in coupling.ends_of(definition, output))
