@@ -5,6 +5,7 @@ import itertools
 import logging
 import random
 import shutil
+import signal
 import sys
 import time
 from collections import Counter
@@ -87,6 +88,7 @@ def main():
     parser.add_argument("--databases", nargs="+", choices=databases, default=databases)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Leave no server behind.
     if "postgresql" in arguments.databases and programs() is None:
         sys.exit("PostgreSQL is not installed; install it, or pass --databases sqlite")
     logging.getLogger("nextpoint").setLevel(logging.ERROR)  # Each retry would warn.

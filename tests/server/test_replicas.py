@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import numpy as np
+import psycopg
 import pytest
 
 from nextpoint import Client
@@ -75,6 +76,23 @@ def test_they_do_not_repeat_each_others_training(pair):
     models = [body(film.post(route="/train", wait=True))["outputs"]["shared"] for film in (a, b)]
     assert models[0]["hyperparameters"] == models[1]["hyperparameters"]
     assert pair.sabotage.trainings("shared") == [(140, False), (200, False)]
+
+
+def test_a_lease_holds_others_plans_back_until_its_server_has_gone(pair):
+    film, _ = pair.labs()
+    held = film.one()
+    with psycopg.connect(pair.url, autocommit=True) as connection:
+        connection.execute(
+            "INSERT INTO leases SELECT id, 'planning', 'another', 1e12 "
+            "FROM campaigns WHERE name = %s",
+            [film.definition["name"]],
+        )
+        assert film.one() == held
+        assert body(film.get("/next", instrument="b", timeout=0.5))["status"] == "waiting"
+        connection.execute("UPDATE leases SET until = 0 WHERE holder = 'another'")
+        assert film.one(instrument="b") != held
+        left = "SELECT FROM leases WHERE task = 'planning'"
+        eventually(lambda: not connection.execute(left).rowcount)
 
 
 def test_text_that_postgresql_cannot_hold_is_refused(pair):

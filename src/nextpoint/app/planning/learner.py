@@ -75,13 +75,6 @@ class Learner(Trainer):
         vigil.beat(vigil.PLANNING)
         return scored
 
-    def doubts(self) -> Array:
-        """The points that the model behind the latest `candidates` wants measured again."""
-        if self._ready is None:
-            return self.data.points[:0]
-        belief = self._ready.chooser.belief
-        return belief.model.scatter.doubts(belief)
-
     def anticipate(self, pending: Array, rng: np.random.Generator) -> None:
         """Use the time until the next request."""
         vigil.beat(self._subject)

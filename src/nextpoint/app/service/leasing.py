@@ -13,8 +13,7 @@ from nextpoint.app.store import leases
 from nextpoint.app.store.database import Database
 
 # So long may the work of a server that has died lie idle.
-_TERM_SECONDS = 15.0
-_RETRY_SECONDS = 0.5
+_TERM_SECONDS = 8.0
 
 
 class Leases:
@@ -29,6 +28,9 @@ class Leases:
             self._held.add(lease)
         return is_ours
 
+    def is_taken(self, connection: Connection, campaign_id: int, task: str) -> bool:
+        return self._database.is_shared and leases.is_taken(connection, campaign_id, task)
+
     def is_held(self, connection: Connection, lease: Lease) -> bool:
         return not self._database.is_shared or leases.is_held(connection, lease)
 
@@ -39,10 +41,11 @@ class Leases:
                 await self._database.write(leases.release, lease)
 
     @asynccontextmanager
-    async def holding(self, campaign_id: int, task: str) -> AsyncIterator[None]:
+    async def holding(self, campaign_id: int, task: str, pause: float = 0.5) -> AsyncIterator[None]:
+        """Wait for a lease, asking again after each pause, and hold it."""
         lease = Lease(campaign_id, task, uuid4().hex)
         while not await self.take(lease):
-            await asyncio.sleep(_RETRY_SECONDS)
+            await asyncio.sleep(pause)
         try:
             yield
         finally:

@@ -26,6 +26,9 @@ Waiting = list[tuple[Ask, asyncio.Future[Offer]]]
 
 # Suggestions expire with no announcement, so a waiting instrument looks again this often.
 _RECHECK_SECONDS = 1.0
+# Of two servers' plans the first to be stored wins, so a slower server could lose for ever. After
+# this many losses it takes a lease, which voids the others' plans instead.
+_LOSSES, _PRECEDENCE, _PRECEDENCE_PAUSE = 2, "planning", 0.02
 
 
 class _Brief(NamedTuple):
@@ -96,13 +99,16 @@ class Desk:
             return await self._backend.write(name, held)
 
     async def _serve(self, name: str, brief: _Brief | None) -> None:
+        losses = 0
         while batch := self._queues[name]:
             self._queues[name] = []
             try:
-                unanswered = await self._serve_batch(
-                    name, batch, brief if len(batch) == 1 else None
-                )
-                self._queues[name][:0] = unanswered
+                if losses < _LOSSES:
+                    left = await self._serve_batch(name, batch, brief if len(batch) == 1 else None)
+                else:
+                    left = await self._insist(name, batch)
+                self._queues[name][:0] = left
+                losses = losses + 1 if left else 0
             except Exception as error:
                 for _, answer in batch:
                     if not answer.done():
@@ -110,7 +116,14 @@ class Desk:
             brief = None
         del self._queues[name]
 
-    async def _serve_batch(self, name: str, batch: Waiting, brief: _Brief | None) -> Waiting:
+    async def _insist(self, name: str, batch: Waiting) -> Waiting:
+        campaign = await self._backend.database.read(campaigns.named, name)
+        async with self._backend.leases.holding(campaign.id, _PRECEDENCE, _PRECEDENCE_PAUSE):
+            return await self._serve_batch(name, batch, None, has_precedence=True)
+
+    async def _serve_batch(
+        self, name: str, batch: Waiting, brief: _Brief | None, *, has_precedence: bool = False
+    ) -> Waiting:
         """Return the requests that need another plan."""
         seen, plans = await self._plan(name, [ask for ask, _ in batch], brief)
         # A request that timed out finds its points when it asks again, unless it is for new ones.
@@ -119,7 +132,13 @@ class Desk:
             for (ask, answer), leg, plan in zip(batch, seen.question.legs, plans, strict=True)
             if not (answer.done() and ask.is_for_new and not ask.key)
         }
-        hand_out = partial(handout.hand_out, seen=seen, orders=[*orders.values()])
+
+        def hand_out(connection: Connection) -> Sequence[Offer | Problem | None]:
+            is_taken = partial(self._backend.leases.is_taken, connection, seen.campaign.id)
+            if any(plan.stops for plan in plans) and not has_precedence and is_taken(_PRECEDENCE):
+                return [None] * len(orders)
+            return handout.hand_out(connection, seen, [*orders.values()])
+
         outcomes = await self._backend.write(name, hand_out)
         unanswered = []
         for (answer, order), outcome in zip(orders.items(), outcomes, strict=True):
