@@ -17,6 +17,8 @@ from nextpoint.gp.arrays import Indices, room_for
 from nextpoint.gp.data import Data
 
 _PACED_BY = 8
+# Instruments send the largest float for an overload. Models see this, which has a square.
+_LARGEST = 1e153
 
 
 class Observations:
@@ -123,13 +125,14 @@ class Observations:
             is_close = np.abs(columns - places) <= 2 * CLOSE
         is_near = (is_close | self._encoding.is_observed).all(axis=1)
         values = [list(map(({} if row.failed else row.outputs).get, names)) for row in rows]
+        stds = [[row.std.get(name, math.nan) for name in names] for row in rows]
         return {
             "numbers": numbers[:, definition.axes.is_controlled],
             "meant": meant,
             "columns": columns,
             "places": places,
-            "values": np.array(values, dtype=float),
-            "stds": np.array([[row.std.get(name, math.nan) for name in names] for row in rows]),
+            "values": np.array(values, dtype=float).clip(-_LARGEST, _LARGEST),
+            "stds": np.minimum(stds, _LARGEST),
             "seconds": np.array([row.seconds for row in rows], dtype=float),
             "is_modelled": is_modelled,
             # What lies beyond narrowed bounds does not stand for a point on them.
