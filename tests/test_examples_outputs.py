@@ -23,7 +23,7 @@ def test_coverage_saturates(client):
     assert fall < 1e-9
 
 
-def test_five_energies_with_slopes_give_the_bond_length(client):
+def test_seven_energies_with_slopes_give_the_bond_length(client):
     length, error = gradients.run(client).values()
     assert length == pytest.approx(0.74, abs=0.03)
     assert error < 0.05

@@ -19,14 +19,14 @@ def run(client):
             {"name": "slope", "unit": "eV/Å", "derivative": {"of": "energy", "by": "length"}},
         ],
     )
-    lengths = [0.5, 0.9, 1.4, 2.1, 3.0]
+    lengths = [0.5, 0.7, 1.0, 1.4, 1.9, 2.4, 3.0]
     campaign.tell_many({"parameters": {"length": r}, "outputs": morse(r)} for r in lengths)
 
     fine = np.linspace(0.5, 3, 251)
     energies = campaign.predict([{"length": r} for r in fine])["energy"]["mean"]
     return {
         "bond length, truly 0.74": fine[np.argmin(energies)],
-        "error in eV, from 5 runs": np.sqrt(np.mean((energies - morse(fine)["energy"]) ** 2)),
+        "error in eV, from 7 runs": np.sqrt(np.mean((energies - morse(fine)["energy"]) ** 2)),
     }
 
 

@@ -140,6 +140,20 @@ def test_a_cheap_output_guides_the_search_for_a_dear_one(lab):
     assert model_of(campaign)["dear"]["notes"]["correlations"]["cheap"] < -0.9
 
 
+def test_a_noisy_output_leans_on_a_clean_one_which_keeps_its_own_model(lab):
+    rng, outputs = np.random.default_rng(0), [{"name": "noisy"}, {"name": "clean"}]
+    campaign = lab(outputs=outputs, model={"correlated": [["noisy", "clean"]]})
+    rows, asked = rng.uniform(size=(2, 40, 2))
+    load(campaign, rows, clean=wave(*rows.T), noisy=wave(*rows.T) + 0.3 * rng.normal(size=40))
+
+    found, reported = predicted(campaign, asked, samples=200, seed=0), model_of(campaign)
+
+    assert [reported[name]["notes"]["predicted_alone"] for name in found] == [False, True]
+    assert rms(found["noisy"]["mean"] - wave(*asked.T)) < 0.18
+    widest = found["clean"]["std"].argmax()
+    assert np.corrcoef([each["samples"][:, widest] for each in found.values()])[0, 1] > 0.5
+
+
 def test_a_limit_on_a_correlated_output_is_searched_within(lab):
     outputs = [
         {"name": "a", "goal": "maximize"},

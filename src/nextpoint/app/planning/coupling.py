@@ -7,7 +7,7 @@ import numpy as np
 from nextpoint.app.campaign.knowledge.coupling import ends_of, groups, is_fraction
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.planning.encoding import Encoding
-from nextpoint.app.planning.knowledge.shape import column_of
+from nextpoint.app.planning.knowledge.shape import SMOOTH, column_of
 from nextpoint.app.planning.recipe import Recipe
 from nextpoint.gp.acquisition.strategy import Strategy
 from nextpoint.gp.coupling.fractions import Closure
@@ -63,6 +63,6 @@ def _ties(encoding: Encoding, outputs: tuple[Output, ...]) -> Ties:
         facts = [(outputs[task].sign, *ends_of(definition, outputs[task])) for task in tasks]
         closure = Closure(tuple(tasks), *np.array(facts).T)
     choice = definition.model.coupling
-    return Ties(
-        None if choice.terms == "auto" else choice.terms, choice.rank, closure, tuple(slopes)
-    )
+    terms = None if choice.terms == "auto" else choice.terms
+    profiles = SMOOTH if slopes and definition.model.kernel == "auto" else ()
+    return Ties(terms, choice.rank, closure, tuple(slopes), profiles)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from nextpoint.gp.arrays import Array
+from nextpoint.gp.coupling.apart import Apart
 from nextpoint.gp.coupling.fractions import Closure
 from nextpoint.gp.coupling.informed import informed
 from nextpoint.gp.coupling.joint import Members
@@ -123,7 +124,7 @@ class Composition:
         state, draws = rng.bit_generator.state, []
         if (key := (points.tobytes(), count, str(state))) not in self._last:
             for belief in self.beliefs:
-                if isinstance(belief, Column) and belief.is_shared:
+                if isinstance(source_of(belief), Table):
                     rng.bit_generator.state = state
                 draws.append(belief.sample(points, count, rng))
             self._last = {key: self._projected(np.stack(draws, axis=-1))}
@@ -159,6 +160,8 @@ class Fraction(Held):
 def source_of(belief: object) -> object:
     """Beliefs with the same source give their shares of one draw, if given equal generators."""
     if isinstance(belief, Fraction):
-        first = belief.composition.beliefs[0]
-        return first.table if isinstance(first, Column) else belief.composition
-    return belief.table if isinstance(belief, Column) else belief
+        first = source_of(belief.composition.beliefs[0])
+        return first if isinstance(first, Table) else belief.composition
+    if isinstance(belief, Apart):
+        return source_of(belief.free)
+    return belief.table if isinstance(belief, Column) and belief.is_shared else belief

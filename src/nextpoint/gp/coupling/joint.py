@@ -1,6 +1,6 @@
 """The prior of several outputs together, each on the scale that its own model chose."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,12 +25,14 @@ class Ties:
         terms: The number of kernels, each with its own B. None lets the data choose 1 or 2.
         rank: That of the shared part of each B.
         slopes: Their gains are for the values that the models see, before any warp.
+        profiles: Those to choose from again, since slopes show roughness that values do not.
     """
 
     terms: int | None = None
     rank: int = 2
     closure: Closure | None = None
-    slopes: tuple[Slope, ...] = field(default=())
+    slopes: tuple[Slope, ...] = ()
+    profiles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

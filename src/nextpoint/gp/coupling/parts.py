@@ -17,19 +17,25 @@ _PLACES = 16
 
 
 def parts_of(
-    joint: Joint, alone: Sequence[Fit], data: Data, names: Sequence[str], signs: Sequence[float]
+    joint: Joint,
+    alone: Sequence[Fit],
+    apart: Sequence[bool],
+    data: Data,
+    names: Sequence[str],
+    signs: Sequence[float],
 ) -> tuple[Fit, ...]:
-    """Each gets its noise from the joint model, and the kernel that carries most of its signal."""
+    """Each that is not apart gets the joint model's noise, and its strongest kernel."""
     places, terms = data.points[:: len(data) // _PLACES + 1], terms_of(joint.kernel)
     related = _correlations(joint, places) * np.outer(signs, signs)
     free, parts = joint.members.free, []
     for task, fit in enumerate(alone):
-        model = replace(fit.model, noise=float(joint.noises[task]))
+        model = fit.model if apart[task] else replace(fit.model, noise=float(joint.noises[task]))
         notes: dict[str, Any] = {"coupling": "icm" if len(terms) == 1 else "lmc"}
+        notes["predicted_alone"] = apart[task]
         if task in free:
             kernel = max(terms, key=lambda term: term.mixing.matrix[task, task]).inner
             signal = joint.variance(places, task).mean() / kernel.diagonal(places).mean()
-            if not (isinstance(kernel, Fixed) or model.restrictions):
+            if not (apart[task] or isinstance(kernel, Fixed) or model.restrictions):
                 model = replace(model, kernel=kernel, signal=max(float(signal), 1e-12))
             others = [other for other in free if other != task and alone[other].size]
             notes["correlations"] = {names[other]: float(related[task, other]) for other in others}

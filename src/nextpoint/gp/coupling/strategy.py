@@ -8,6 +8,7 @@ import numpy as np
 from nextpoint.gp.acquisition.context import Context, chooser_in
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Chooser, Strategy
+from nextpoint.gp.coupling.apart import Apart, are_better_apart, are_full
 from nextpoint.gp.coupling.columns import Column, Composition, Fraction
 from nextpoint.gp.coupling.informed import informed
 from nextpoint.gp.coupling.joint import Joint, Members, Ties
@@ -20,11 +21,11 @@ from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import condition
 from nextpoint.gp.model import Model
 from nextpoint.gp.search.members import Member
+from nextpoint.gp.shape.belief import ShapedBelief
 from nextpoint.gp.shape.stages import Shaped
 from nextpoint.gp.training.fitting import Fit
 
-# An output that this share of the rows has learns little from the others about where to measure.
-_NEARLY_ALL = 0.9
+_QUICK_ROWS = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,10 +34,12 @@ class CoupledFit(Fit):
 
     Attributes:
         alone: Each output's fit without the others.
+        apart: Which outputs are predicted by those.
         stacked: The fit of `joint.model`.
     """
 
     alone: tuple[Fit, ...]
+    apart: tuple[bool, ...]
     stacked: Fit
     ties: Ties
 
@@ -85,16 +88,18 @@ class Coupled:
         alone = tuple(fit if fit.size else blank for fit in alone)
         members = Members(tuple(fit.model for fit in alone), self.ties)
         stacked = train(members, data, earlier and earlier.stacked, quick)
-        parts = parts_of(Joint(members, stacked.model), alone, data, self.names, self.signs)
+        joint = Joint(members, stacked.model)
+        is_hurried = quick and len(data) > _QUICK_ROWS
+        apart = tuple((are_full if is_hurried else are_better_apart)(joint, data))
+        parts = parts_of(joint, alone, apart, data, self.names, self.signs)
         first = parts[0].model, stacked.score, parts[0].covariance, len(data)
-        return CoupledFit(*first, parts, alone=alone, stacked=stacked, ties=self.ties)
+        return CoupledFit(*first, parts, alone=alone, apart=apart, stacked=stacked, ties=self.ties)
 
     def informed(self, fit: Fit, data: Data, column: int) -> Fit:
         """Return a fit for one column's own data, which knows of the others where that helps."""
         assert isinstance(fit, CoupledFit)
-        part, is_sloped = fit.parts[column], bool(self.ties.slopes)
-        is_full = data.has(column).mean() >= _NEARLY_ALL and not is_sloped
-        if is_full:
+        part = fit.parts[column]
+        if are_full(fit.joint, data)[column]:
             return fit.alone[column]
         model = informed(fit.joint, data, column, part.model)
         return replace(part, model=model, covariance=np.eye(len(model.parameters)))
@@ -108,23 +113,34 @@ class Coupled:
 
     def beliefs(self, fit: Fit, data: Data) -> Sequence[Belief]:
         assert isinstance(fit, CoupledFit)
-        joint = fit.joint
-        table = Table.of(joint, data)
-        beliefs = [self._belief(fit, data, table, column) for column in range(len(self.members))]
+        return self._closed(fit, self._columns(fit, data))
+
+    def predictors(self, fit: Fit, data: Data) -> Sequence[Belief]:
+        assert isinstance(fit, CoupledFit)
+        beliefs = self._columns(fit, data)
+        for column in np.flatnonzero(fit.apart):
+            own = self.members[column].predictor(fit.alone[column], data.column(column))
+            beliefs[column] = own if isinstance(own, ShapedBelief) else Apart(beliefs[column], own)
+        return self._closed(fit, beliefs)
+
+    def _columns(self, fit: CoupledFit, data: Data) -> list[Belief]:
+        table = Table.of(fit.joint, data)
+
+        def belief(column: int) -> Belief:
+            if table is None:
+                return condition(self.informed(fit, data, column).model, data.column(column))
+            model = fit.parts[column].model
+            free = Column(model, table, column)
+            return model.inference.over(free) if isinstance(model.inference, Shaped) else free
+
+        return list(map(belief, range(len(self.members))))
+
+    def _closed(self, fit: CoupledFit, beliefs: list[Belief]) -> list[Belief]:
         if closure := self.ties.closure:
-            composition = Composition(joint.members, closure, beliefs)
+            composition = Composition(fit.joint.members, closure, beliefs)
             for index, column in enumerate(closure.tasks):
                 beliefs[column] = Fraction(composition, index)
         return beliefs
-
-    predictors = beliefs
-
-    def _belief(self, fit: Fit, data: Data, table: Table | None, column: int) -> Belief:
-        if table is None:
-            return condition(self.informed(fit, data, column).model, data.column(column))
-        model = fit.parts[column].model
-        belief = Column(model, table, column)
-        return model.inference.over(belief) if isinstance(model.inference, Shaped) else belief
 
     def _chooser(self, fit: Fit, data: Data, column: int, rng: np.random.Generator) -> Chooser:
         own, known = data.column(column), self.informed(fit, data, column)

@@ -1,5 +1,6 @@
 """Training what a group of outputs shares, after each has been trained alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,10 +19,11 @@ from nextpoint.gp.kernels.algebra import Sum
 from nextpoint.gp.model import Model
 from nextpoint.gp.priors import Normal
 from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
+from nextpoint.gp.training.selection import with_profile
 
 # Up to this many stacked rows are one block. More are cut into neighbourhoods of the second size.
 _WHOLE, _BLOCK_ROWS, _BLOCKS, _QUICK_BLOCKS = 400, 256, 8, 2
-_QUICK_EVALUATIONS, _UNSETTLED_VALUES = 16, 16
+_EVALUATIONS, _QUICK_EVALUATIONS, _UNSETTLED_VALUES = 80, 16, 16
 # The log posterior by which a second kernel must win.
 _SECOND_TERM_GAIN = 1.0
 _GUESSING_ROWS = 200
@@ -123,44 +125,35 @@ def terms_of(kernel: Kernel) -> list[Coregional]:
 
 def train(members: Members, table: Data, previous: Fit | None, quick: bool) -> Fit:
     """Return the fit of the stacked rows; see `Joint`."""
-    stack, declared = Stack.of(members, table), members.ties.terms
+    stack, ties = Stack.of(members, table), members.ties
     blocks = stack.blocks(_QUICK_BLOCKS if quick else _BLOCKS)
-    may_choose = not declared and len(members.free) > 1 and len(stack.rows) <= DENSE_ROWS
-
-    def climbed(start: Fit, rival: float = -np.inf) -> Fit:
-        steps = _QUICK_EVALUATIONS if quick else 80
-        tolerance = max(0.05, min(len(stack.rows), _BLOCKS * _BLOCK_ROWS) / 4000)
-        return refit(
-            start,
-            _floored(stack, start),
-            blocks,
-            tolerance=tolerance,
-            evaluations=steps,
-            rival=rival,
-        )
-
-    def merit(fit: Fit) -> float:
-        return fit.score - _SECOND_TERM_GAIN * len(terms_of(fit.model.kernel))
-
-    fits = []
-    if previous is not None and (
-        may_choose or len(terms_of(previous.model.kernel)) == (declared or 1)
-    ):
-        # The members' warps have moved, so only the numbers are kept.
-        model = stack.untrained(len(terms_of(previous.model.kernel))).model
-        if len(model.parameters) == len(previous.model.parameters):
-            fits.append(
-                climbed(replace(previous, model=model.with_parameters(previous.model.parameters)))
-            )
+    may_choose = not ties.terms and len(members.free) > 1 and len(stack.rows) <= DENSE_ROWS
+    counts = (1, 2) if may_choose else (ties.terms or 1,)
+    steps = _QUICK_EVALUATIONS if quick else _EVALUATIONS
+    tolerance = max(0.05, min(len(stack.rows), _BLOCKS * _BLOCK_ROWS) / 4000)
+    starts = [] if previous is None else _resumed(stack, previous, counts)
     # With few values, the last fit may have taken a correlation's sign by chance.
     is_settled = min(table.has(task).sum() for task in members.free) > _UNSETTLED_VALUES
-    if not (fits and quick and is_settled):
-        for terms in (1, 2) if may_choose and not quick else (declared or 1,):
-            rival = max(map(merit, fits), default=-np.inf) + _SECOND_TERM_GAIN * terms
-            fits.append(climbed(stack.untrained(terms), rival))
-    return max(fits, key=merit)
+    if not (starts and quick and is_settled):
+        fresh = [stack.untrained(terms) for terms in counts[: 1 if quick else None]]
+        starts += [with_profile(fit, name) for fit in fresh for name in ties.profiles] or fresh
+    best, merit = starts[0], -np.inf
+    for start in starts:
+        toll = _SECOND_TERM_GAIN * len(terms_of(start.model.kernel))
+        least = np.sqrt(LEAST_NOISE * start.model.signal)
+        rows = replace(stack.rows, stds=np.hypot(stack.rows.stds, least))
+        fit = refit(start, rows, blocks, tolerance=tolerance, evaluations=steps, rival=merit + toll)
+        if fit.score - toll > merit:
+            best, merit = fit, fit.score - toll
+    return best
 
 
-def _floored(stack: Stack, start: Fit) -> Data:
-    least = np.sqrt(LEAST_NOISE * start.model.signal)
-    return replace(stack.rows, stds=np.hypot(stack.rows.stds, least))
+def _resumed(stack: Stack, previous: Fit, counts: Sequence[int]) -> list[Fit]:
+    """The members' warps have moved since, so only the numbers are kept, if they still fit."""
+    old = previous.model
+    terms = len(terms_of(old.kernel))
+    model = stack.untrained(terms).model
+    if terms not in counts or len(model.parameters) != len(old.parameters):
+        return []
+    fit = replace(previous, model=model.with_parameters(old.parameters))
+    return [with_profile(fit, str(old.kernel.profile)) if stack.members.ties.profiles else fit]

@@ -105,7 +105,8 @@ def _check_shape(definition: "Definition", output: "Output") -> None:
             "convex and concave need the output on a linear scale, so not with a log or logit "
             "transform, Poisson noise or yes-no noise"
         )
-    require_smooth(definition, 2 if output.bent else 1)
+    if output.bent:
+        require_smooth(definition, 2)
     for symmetry in definition.model.symmetry:
         for name in {*symmetry.names} & {*output.increasing, *output.decreasing}:
             if not symmetry.permutation:

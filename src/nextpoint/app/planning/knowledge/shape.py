@@ -18,7 +18,7 @@ from nextpoint.gp.shape.rules import Rule
 from nextpoint.gp.shape.stages import with_range, with_shape
 from nextpoint.gp.warps import Linear
 
-_SMOOTH = "matern52", "rbf"
+SMOOTH = "matern52", "rbf"
 _SITES = 64
 
 
@@ -30,8 +30,8 @@ def added_to(knowledge: Knowledge, encoding: Encoding, output: Output) -> Knowle
     elif output.bent or any(output.name in group for group in coupling.groups(definition)):
         # A warp chosen for one output alone would bend its straight relation to the others.
         knowledge = replace(knowledge, warp=knowledge.warp or Linear.standardising)
-    if output.shaped or is_sloped:
-        knowledge = replace(knowledge, profiles=knowledge.profiles or _SMOOTH)
+    if output.bent or is_sloped:
+        knowledge = replace(knowledge, profiles=knowledge.profiles or SMOOTH)
     low, high = sorted(output.sign * end for end in coupling.ends_of(definition, output))
     if math.isfinite(low) or math.isfinite(high):
         knowledge = knowledge.staged(partial(with_range, low, high))
