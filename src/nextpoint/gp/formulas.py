@@ -8,14 +8,15 @@ import numpy as np
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.dials import Dials, Label, Ranges
-from nextpoint.gp.trends import COEFFICIENT_PRIOR, Trend, differences
+from nextpoint.gp.trends import COEFFICIENT_PRIOR, Trend
 from nextpoint.gp.warps import Linear
 
-# Takes points, shape (n, d), and coefficients, shape (p,). Returns shape (n,).
+# Takes points, shape (n, d), and sets of coefficients, shape (k, p). Returns shape (k, n).
 Law = Callable[[Array, Array], Array]
 
 # A mean further from the values than this many of their deviations is cut off.
 _FARTHEST = 1e8
+_NUDGE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class Formula(Trend):
         sizes = np.where(found != 0, np.abs(found), 1.0)
 
         def misses(coefficients: Array) -> Array:
-            return (_tamed(law, data.points, coefficients, scale) - data.values) / scale.scale
+            return (
+                _tamed(law, data.points, coefficients[None], scale)[0] - data.values
+            ) / scale.scale
 
         def misses_of_free(relative: Array) -> Array:
             coefficients = found.copy()
@@ -61,11 +64,11 @@ class Formula(Trend):
         return cls(Dials(np.zeros(len(labels)), COEFFICIENT_PRIOR, labels), law, scale)
 
     def evaluate(self, points: Array) -> tuple[Array, Array]:
-        def means(parameters: Array) -> Array:
-            coefficients = self.coefficients.with_parameters(parameters).values
-            return _tamed(self.law, points, coefficients, self.scale)
-
-        return means(self.parameters), differences(means, self.parameters)
+        moves = _NUDGE * np.diag([label.unit for label in self.coefficients.labels])
+        sets = self.coefficients.values + np.vstack([np.zeros(len(moves)), moves, -moves])
+        means = _tamed(self.law, points, sets, self.scale)
+        above, below = np.split(means[1:], 2)
+        return means[0], (above - below).T / (2 * _NUDGE)
 
 
 def _tamed(law: Law, points: Array, coefficients: Array, scale: Linear) -> Array:

@@ -71,9 +71,10 @@ def _basis(points: Array, columns: Indices) -> Array:
     return np.column_stack([np.ones(len(points)), points[:, columns] - 0.5])
 
 
-def differences(function: Callable[[Array], Array], at: Array, step: float = 1e-4) -> Array:
-    """Return central differences along the last axis of `at`, on a new last axis."""
-    moves = step * np.eye(at.shape[-1])
-    if not len(moves):
-        return np.empty((*function(at).shape, 0))
-    return np.stack([function(at + m) - function(at - m) for m in moves], axis=-1) / (2 * step)
+def slopes_of(function: Callable[[Array], Array], points: Array, step: float = 1e-4) -> Array:
+    """Return central differences of a function of each point, with the columns on a first axis."""
+    count, width = points.shape
+    moves = step * np.array([1.0, -1.0])[:, None, None, None] * np.eye(width)[:, None]
+    values = function((points + moves).reshape(-1, width))
+    above, below = values.reshape(2, width, count, *values.shape[1:])
+    return (above - below) / (2 * step)

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nextpoint.gp.arrays import Array
-from nextpoint.gp.training.ascent import Bounds, Objective, Summit, limited
-from nextpoint.gp.trends import differences
+from nextpoint.gp.training.ascent import Bounds, Objective, Summit, ascend, limited
 
 # Takes the parameters, and is negative for each constraint that they break.
 Slack = Callable[[Array], Array]
@@ -25,6 +24,10 @@ def ascend_within(
 ) -> Summit:
     """Maximise by SLSQP, from the nearest parameters that meet the constraints."""
     first = nearest_allowed(slack, start.parameters, bounds)
+    if (slack(first) < 0).any():  # None were found, so only the bounds can hold.
+        return ascend(
+            objective, start.parameters, start.covariance, evaluations=evaluations, bounds=bounds
+        )
     scales = np.sqrt(np.clip(np.diag(start.covariance), 1e-6, 1.0))
     last = _sequential(objective, slack, first, scales, bounds, 0.1 * tolerance, evaluations)
     ends = first, nearest_allowed(slack, last, bounds)
@@ -35,14 +38,14 @@ def ascend_within(
 def nearest_allowed(slack: Slack, start: Array, bounds: Bounds) -> Array:
     """Return the nearest parameters that meet the constraints, or the last that were tried."""
     found = np.clip(start, *limited(bounds))
-    for _ in range(3):
+    for _ in range(2):
         if (slack(found) >= 0).all():
             break
 
         def nearness(parameters: Array, origin: Array = found) -> tuple[float, Array]:
             return -0.5 * float(np.square(parameters - origin).sum()), origin - parameters
 
-        found = _sequential(nearness, slack, found, np.ones(len(found)), bounds, 1e-12, 50)
+        found = _sequential(nearness, slack, found, np.ones(len(found)), bounds, 1e-12, 25)
     return found
 
 
@@ -55,12 +58,15 @@ def _sequential(
     tolerance: float,
     steps: int,
 ) -> Array:
-    from scipy.optimize import minimize
+    from scipy.optimize import approx_fprime, minimize
 
     lows, highs = limited(bounds)
     # The slacks come in the user's units, which may be of any size.
-    slopes = np.nan_to_num(differences(slack, start))
+    slopes = np.nan_to_num(np.atleast_2d(approx_fprime(start, slack)))
     sizes = np.where(slopes.any(axis=1), np.linalg.norm(slopes, axis=1), 1.0)
+
+    if (slack(start) < 0)[~slopes[:, lows < highs].any(axis=1)].any():
+        return start  # Nothing that may move would mend it.
 
     def cost(moves: Array) -> tuple[float, Array]:
         value, gradient = objective(start + scales * moves)

@@ -17,7 +17,7 @@ from nextpoint.gp.kernels.base import Backward, Gradients, Kernel, Piece
 from nextpoint.gp.knowledge import Training
 from nextpoint.gp.model import Model
 from nextpoint.gp.training.fitting import Fit
-from nextpoint.gp.trends import Trend, differences
+from nextpoint.gp.trends import Trend, slopes_of
 from nextpoint.gp.warps import Warp
 
 # b is at most this many times a measurement's variance. More would only cost digits.
@@ -38,7 +38,7 @@ class WithFeatures(Piece):
 
         def backward(weights: Array) -> Gradients:
             inner, pull = inner_backward(weights), np.vstack([weights @ right, weights.T @ left])
-            by = differences(lambda x: np.einsum("ij,ij->i", self.features(x), pull), both)
+            by = np.einsum("dnp,np->nd", slopes_of(self.features, both), pull)
             return Gradients(inner.parameters, inner.a + by[: len(a)], inner.b + by[len(a) :])
 
         return values + left @ right.T, backward

@@ -19,7 +19,7 @@ from nextpoint.gp.model import Model
 from nextpoint.gp.restrictions import Statement
 from nextpoint.gp.training.constrained import nearest_allowed
 
-_MOST_HYPERPARAMETERS = 1200
+_MOST_HYPERPARAMETERS, _MOST_UNDER_CONSTRAINTS = 1200, 60
 _ROWS = 32
 # How many times its usual size, or its parameter's range, a kernel's hyperparameter may be.
 _WIDEST_RATIO = 1e9
@@ -32,10 +32,11 @@ def check(definition: Definition) -> None:
         with at("model.mean"):
             _check_law(encoding, fields.mean, points)
     free = trial(encoding)
-    if len(free.parameters) > _MOST_HYPERPARAMETERS:
+    most = _MOST_UNDER_CONSTRAINTS if fields.constraints else _MOST_HYPERPARAMETERS
+    if len(free.parameters) > most:
         raise Invalid(
-            f"model: it has {len(free.parameters)} hyperparameters, "
-            f"and may have {_MOST_HYPERPARAMETERS}"
+            f"model: it has {len(free.parameters)} hyperparameters, and may have {most}"
+            + " under constraints" * bool(fields.constraints)
         )
     found = list(labels(free).values())
     with at('model: kernels need a "name" to tell their hyperparameters apart'):
@@ -57,12 +58,12 @@ def _check_law(encoding: Encoding, mean: Law, points: Array) -> None:
     others = starts * 1.01 + 0.01 * np.sqrt(np.arange(len(starts)) + 2) * (starts == 0)
     with np.errstate(all="ignore"):
         try:
-            values = law(points, starts)
+            values = law(points, starts[None])
         except (LookupError, TypeError, ValueError) as error:
             raise Invalid(f"it fails on this campaign's parameters: {error!r}") from None
         if not np.isfinite(values).any():
             raise Invalid("it has no finite value within the bounds, at the coefficients given")
-        means = law(equals_of(encoding, points), others).reshape(-1, len(points))
+        means = law(equals_of(encoding, points), others[None]).reshape(-1, len(points))
         size = np.abs(means[np.isfinite(means)]).max(initial=0.0)
         if not np.allclose(means, means[0], rtol=0, atol=1e-4 * size, equal_nan=True):
             raise Invalid("it differs between points that a period or a symmetry makes equal")

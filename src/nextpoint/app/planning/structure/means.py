@@ -93,7 +93,10 @@ def _signed(
 
 
 def _by_formula(text: str, columns: Columns, numbers: Array, coefficients: Array) -> Array:
-    return _parsed(text, columns)(np.hstack([numbers, np.tile(coefficients, (len(numbers), 1))]))
+    rows = np.hstack(
+        [np.tile(numbers, (len(coefficients), 1)), coefficients.repeat(len(numbers), 0)]
+    )
+    return _parsed(text, columns)(rows).reshape(len(coefficients), len(numbers))
 
 
 def _by_site(mean: Law, columns: Columns, numbers: Array, coefficients: Array) -> Array:
@@ -101,9 +104,13 @@ def _by_site(mean: Law, columns: Columns, numbers: Array, coefficients: Array) -
         name: column if labels is None else np.array(labels)[column.astype(int)]
         for (name, labels), column in zip(columns, numbers.T, strict=True)
     }
-    named = dict(zip(mean.coefficients, coefficients.tolist(), strict=True))
-    found = plugins.load("means", str(mean.site))(values, **named, **mean.options)
-    return np.broadcast_to(np.asarray(found, dtype=float), len(numbers))
+    function, means = (
+        plugins.load("means", str(mean.site)),
+        np.empty((len(coefficients), len(numbers))),
+    )
+    for row, each in zip(means, coefficients.tolist(), strict=True):
+        row[:] = function(values, **dict(zip(mean.coefficients, each, strict=True)), **mean.options)
+    return means
 
 
 @lru_cache(maxsize=64)
