@@ -7,7 +7,7 @@ import pytest
 
 from nextpoint.app.campaign.definition import stored_definition
 from nextpoint.demo.launch import running_server
-from tests.support.api import Lab, body, connect, coordinates, definition, detail
+from tests.support.api import Lab, axis, body, connect, coordinates, definition, detail
 from tests.support.site import environment
 
 CENTROID = {"method": "site", "name": "centroid", "options": {"background": 1}}
@@ -44,6 +44,30 @@ def test_a_stored_campaign_opens_after_its_package_has_gone():
     text = json.dumps(definition(outputs=[{"name": "out", "reduce": CENTROID}]))
 
     assert stored_definition(text).outputs[0].reduce.name == "centroid"
+
+
+def test_a_sites_kernel_extrapolates_with_its_options(site):
+    campaign = site(model={"kernel": {"type": "polynomial", "options": {"degree": 3}}})
+    points = np.random.default_rng(0).random((20, 2))
+    campaign.load(points, points[:, 0] ** 2 * points[:, 1])
+
+    assert campaign.predict([[2, -1]])["mean"] == pytest.approx(-4, abs=0.1)
+    assert "from 1 to 5" in detail(
+        campaign.patch(model={"kernel": {"type": "polynomial", "options": {"degree": 9}}}), 422
+    )
+    assert campaign.ask()
+
+
+def test_a_sites_mean_has_its_coefficients_trained(site):
+    mean = {"site": "arrhenius", "coefficients": {"rate": 1, "energy": 0.1}, "options": {"of": "T"}}
+    campaign = site([axis("T", 250, 400)], model={"mean": mean})
+    kelvins = np.linspace(250, 400, 15)
+    campaign.load(kelvins[:, None], 3 * np.exp(0.2 * 11604.5 * (1 / 300 - 1 / kelvins)))
+
+    found = body(campaign.get("/model"))["outputs"]["out"]["hyperparameters"]["values"]
+
+    assert [found["rate"], found["energy"]] == pytest.approx([3, 0.2], rel=0.01)
+    assert "KeyError" in detail(campaign.patch(model={"mean": mean | {"options": {}}}), 422)
 
 
 def test_a_sites_acquisition_chooses_with_its_options(site):
