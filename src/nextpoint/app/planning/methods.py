@@ -14,7 +14,7 @@ from nextpoint.gp.search.fronts import along_front
 from nextpoint.gp.search.method import Method
 from nextpoint.gp.search.roles import Asynchronous, ThreeParts
 from nextpoint.gp.search.scene import Score
-from nextpoint.gp.search.scores import contours, improvement, matching
+from nextpoint.gp.search.scores import contours, improvement, matching, uncertainty
 from nextpoint.gp.search.scores.mixes import mixed
 from nextpoint.gp.search.weights import feasibility
 
@@ -24,7 +24,9 @@ _DEFAULTS = {
     "maximize": Method(improvement.lead, defers=True),
     "minimize": Method(improvement.lead, defers=True),
     "target": Method(improvement.expected),
-    "level": Method(contours.level_set),
+    "level": Method(
+        partial(mixed, parts=[(contours.target_probability, 2), (uncertainty.variance, 1)])
+    ),
 }
 # The first that can weigh as many objectives.
 _USUAL = "ei", "ehvi", "srmo"
