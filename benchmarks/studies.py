@@ -13,7 +13,7 @@ from benchmarks.problems import Array
 from nextpoint import Client
 from nextpoint.client.studies import Studies
 
-SIZES = 256, 2048
+SIZES = 64, 256, 2048
 _BOUNDS = np.array([[-np.pi, np.pi]] * 3)
 _SOBOL = {"x0": (0.3139, 0.5576), "x1": (0.4424, 0.4424), "x2": (0.0, 0.2437)}
 _WIDTH = 0.4
@@ -57,7 +57,7 @@ def _invert(studies: Studies) -> str:
 def _match(studies: Studies) -> str:
     found = studies.match({"y": 3.5}, fixed={"x0": 0, "x2": 0})["solutions"]
     roots = np.pi / 4 * np.array([-3, -1, 1, 3])
-    error = max(np.abs(roots - each["parameters"]["x1"]).min() for each in found)
+    error = max((np.abs(roots - each["parameters"]["x1"]).min() for each in found), default=np.nan)
     return f"{error:.4f}; {len(found)} of 4 found"
 
 

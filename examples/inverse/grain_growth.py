@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 
 from nextpoint import Client
 from nextpoint.demo.launch import running_server
+from nextpoint.gp.spectra.grains import grain_sizes
 
 SIDE = 192
 HIDDEN = {"nuclei": 700, "delay": 12.0}
@@ -29,9 +30,9 @@ def micrograph(nuclei, delay, rng):
     return first.reshape(SIDE, SIDE).astype(np.int16)
 
 
-def grain_sizes(image):
-    areas = np.bincount(image.ravel())
-    return (2 * np.sqrt(areas[areas > 0] / np.pi)).round(2).tolist()
+def sizes_in(image):
+    """The target must be measured as the server measures the images, slivers and all."""
+    return grain_sizes(image, "labels").round(2).tolist()
 
 
 def definition(target, replicates, budget):
@@ -64,7 +65,7 @@ def definition(target, replicates, budget):
 def recover(client, workers, budget):
     """Return the campaign's state, its best measurement, and the settings that match."""
     rng = np.random.default_rng(0)
-    target, *replicates = (grain_sizes(micrograph(**HIDDEN, rng=rng)) for _ in range(7))
+    target, *replicates = (sizes_in(micrograph(**HIDDEN, rng=rng)) for _ in range(7))
     campaign = client.create(definition(target, replicates, budget))
 
     def work(number, own_rng):

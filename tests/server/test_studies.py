@@ -48,6 +48,14 @@ def test_matching_reports_each_solution_in_each_category(studies):
     assert min(each["probability"] for each in listed) > 0.9
 
 
+def test_a_target_out_of_reach_gives_the_closest_miss(studies):
+    found = studies.match({"out": -5}, solutions=1)
+    assert (found["found"], found["solutions"], len(found["warnings"])) == (0, [], 1)
+    closest = {"x": pytest.approx(12, abs=0.05), "rate": 1, "gas": "Ar"}
+    assert found["closest"]["parameters"] == closest
+    assert found["tolerances"]["out"] == pytest.approx(0.02 * 1.66, rel=0.1)
+
+
 def test_a_tolerance_is_in_the_users_units(studies):
     found = studies.tolerance({"x": 0.9}, relative_tolerances={"rate": 0.5}, fixed={"rate": 10})
     best = found["best"]
@@ -99,6 +107,7 @@ def test_running_studies_are_limited_and_can_be_cancelled(furnace, studies):
 
     with holding(furnace.http, "viewer") as viewer:
         first, second, own = (body(start(by))["id"] for by in (furnace.http, furnace.http, viewer))
+        assert furnace.one()["parameters"].keys() == {"x", "rate", "gas"}  # The loop goes on.
         assert "at a time" in detail(start(viewer), 429)
         assert "needs the role owner" in detail(
             viewer.delete(f"{furnace.path}/studies/{first}"), 403
@@ -131,3 +140,13 @@ def test_a_distance_is_measured_in_the_scatter_of_replicates(lab):
     outputs = eventually(lambda: made.rows()[0]["outputs"])
     diameter = 10 * 2 * np.sqrt(4 / np.pi)
     assert outputs == pytest.approx({"plain": 3, "relative": 3 / 1.3, "grains": diameter - 5})
+
+
+def test_the_loop_meets_two_targets_together(client):
+    outputs = [
+        {"name": "size", "goal": "target", "value": 0.7**2 + 0.2},
+        {"name": "hardness", "goal": "target", "value": 1000 * np.exp(0.7 - 0.2)},
+    ]
+    campaign = client.create(definition(outputs=outputs, stop={"measurements": 14}))
+    campaign.run(lambda x, y: {"size": x**2 + y, "hardness": 1000 * np.exp(x - y)})
+    assert campaign.best()["parameters"] == pytest.approx({"x": 0.7, "y": 0.2}, abs=0.005)

@@ -30,7 +30,7 @@ def with_key(connection: Connection, campaign_id: int, key: str) -> Job | None:
     return next(iter(_found(connection, _WHOLE, campaign_id=campaign_id, key=key)), None)
 
 
-def brief(connection: Connection, **equal: Any) -> list[Job]:
+def brief(connection: Connection, /, **equal: Any) -> list[Job]:
     """Return those with these values, the latest first."""
     return _found(connection, _BRIEF, **equal)
 
@@ -40,7 +40,7 @@ def count_running(connection: Connection, runner: str) -> int:
     return connection.execute(query).scalar_one()
 
 
-def update_running(connection: Connection, job_id: int, **values: Any) -> bool:
+def update_running(connection: Connection, /, job_id: int, **values: Any) -> bool:
     """Say whether it was still running. Otherwise nothing changes."""
     changed = jobs.update().filter_by(id=job_id, state="running").values(**values)
     return connection.execute(changed).rowcount > 0

@@ -16,7 +16,7 @@ from nextpoint.gp.inverse.surface import Surface
 from nextpoint.gp.inverse.work import Work, spanning
 
 _SCOUTS, _STARTS, _ROUNDS = 4096, 128, 16
-_WALKERS, _WALK = 48, 40
+_WALKERS, _WALK, _SAME_SHAPE = 32, 64, 8
 _DIFFERENCE = 1e-4
 _STRIDES = np.array([1.0, 0.3, 2.0])[:, None]
 _LONGEST_STEP, _FREE_STEP = 0.25, 0.1
@@ -59,16 +59,13 @@ class Matching:
         is_match = self._meets(points)
         points = points[is_match] if is_match.any() else points[[self._cost(points).argmin()]]
 
-        doubts = np.column_stack([each.predict(points).std for each in self.surfaces])
-        doubts /= self.tolerances
-        order = np.argsort(self._cost(points) + np.sum(doubts**2, axis=1))
-        points, doubts = points[order], doubts[order]
+        points = points[np.argsort(self._cost(points) + np.sum(self._doubts(points) ** 2, axis=1))]
         labels = self._parts(points)
         leaders = np.sort(np.unique(labels, return_index=True)[1])
-        solutions = []
+        solutions: list[Solution] = []
         for row in leaders[:most]:
             yield 0.7 + 0.3 * len(solutions) / len(leaders[:most])
-            cloud = self._walk(points[labels == labels[row]], np.hypot(1, 2 * doubts[row]), rng)
+            cloud = self._walk(points[labels == labels[row]], rng)
             misfit = float(np.abs(self._misses(points[row])).max())
             solutions.append(Solution(points[row], misfit, self._chance(points[row]), cloud))
         return solutions, len(leaders) if is_match.any() else 0
@@ -78,11 +75,16 @@ class Matching:
         centres = np.stack([each.centre(points) for each in self.surfaces], axis=-1)
         return (centres - self.targets) / self.tolerances
 
+    def _doubts(self, points: Array) -> Array:
+        """The model's standard deviations, in tolerances."""
+        stds = np.column_stack([each.predict(points).std for each in self.surfaces])
+        return stds / self.tolerances
+
     def _cost(self, points: Array) -> Array:
         return np.sum(self._misses(points) ** 2, axis=-1)
 
     def _meets(self, points: Array, slack: Array | float = 1.0) -> Mask:
-        return (np.abs(self._misses(points)) <= slack).all(axis=-1)
+        return np.logical_and.reduce(np.abs(self._misses(points)) <= slack, axis=-1)
 
     def _chance(self, point: Array) -> float:
         ends = self.targets - self.tolerances, self.targets + self.tolerances
@@ -130,16 +132,22 @@ class Matching:
             is_joined &= self._meets(straight) | (is_close & self._meets(bent))
         return is_joined
 
-    def _walk(self, members: Array, slack: Array, rng: np.random.Generator) -> Array:
-        """Wander as far as the misses stay within the slack, in steps shaped like the valley."""
-        points = members[rng.integers(len(members), size=_WALKERS)]
-        slopes, visited = self._slopes(points, self._misses(points)) / slack[:, None], [members]
-        for _ in range(_WALK if self.domain.ordered.any() else 0):
+    def _walk(self, members: Array, rng: np.random.Generator) -> Array:
+        """Wander as far as the model cannot rule out a match, in steps shaped like the valley."""
+        points, visited = members[rng.integers(len(members), size=_WALKERS)], [members]
+        slack = np.hypot(1, 2 * self._doubts(points))
+        for turn in range(_WALK if self.domain.ordered.any() else 0):
+            if not turn % _SAME_SHAPE:
+                slopes = self._slopes(points, self._misses(points)) / slack[:, :, None]
             moves = _FREE_STEP * rng.standard_normal(points.shape)
-            misses = np.einsum("mkd,md->mk", slopes, moves) + rng.normal(0, 0.7, slopes.shape[:2])
+            misses = np.einsum("mkd,md->mk", slopes, moves) + rng.normal(0, 0.7, slack.shape)
             trials = moved(self.domain, points, moves + _cancelling(slopes, misses, _FREE_STEP**-2))
-            is_taken = self._meets(np.stack([trials, (points + trials) / 2]), slack).all(axis=0)
-            visited.append(points := np.where(is_taken[:, None], trials, points))
+            there = np.hypot(1, 2 * self._doubts(trials))
+            # The test halfway keeps a walker from jumping to another solution.
+            is_open = self._meets((points + trials) / 2, np.maximum(slack, there))
+            is_taken = (is_open & self._meets(trials, there))[:, None]
+            points, slack = np.where(is_taken, trials, points), np.where(is_taken, there, slack)
+            visited.append(points)
         return np.concatenate(visited)
 
 

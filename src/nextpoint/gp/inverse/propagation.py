@@ -26,4 +26,4 @@ class Propagated(NamedTuple):
 
 def propagate(surface: Surface, points: Array, rng: np.random.Generator) -> Work[Propagated]:
     draws, (means, stds, _) = yield from surface.draw_widely(points[:, None], _DRAWS, rng)
-    return Propagated(float(means.mean()), means.var(), np.mean(stds**2), draws[:, :, 0])
+    return Propagated(float(means.mean()), means.var(), float(np.mean(stds**2)), draws[:, :, 0])

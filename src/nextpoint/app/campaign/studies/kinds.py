@@ -71,7 +71,7 @@ class OfSettings(Study):
 class Target(Strict):
     value: Number
     tolerance: Spread | None = None
-    """The largest miss that counts as a match. By default, twice the scatter of replicates."""
+    """The largest miss that counts as a match. By default, about twice the noise."""
 
 
 class MatchStudy(OfSettings):

@@ -15,8 +15,9 @@ from nextpoint.gp.inverse.surface import Surface
 from nextpoint.gp.inverse.tolerance import Judged, Tolerating
 from nextpoint.gp.inverse.work import Work
 
-# Without noise, the default tolerance is this share of the measured values' standard deviation.
-_LEAST_TOLERANCE = 0.02
+# As shares of the function's spread: exact data must still match, and very noisy data not always.
+_LEAST_TOLERANCE, _MOST_TOLERANCE = 0.02, 0.25
+_SPREAD_POINTS = 512
 
 
 def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work[dict[str, Any]]:
@@ -64,8 +65,9 @@ def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work
 
 
 def _usual_tolerance(surface: Surface, value: float) -> float:
-    spread = float(surface.values(surface.belief.values).std())
-    return max(2 * surface.noise_near(value), _LEAST_TOLERANCE * spread, 1e-100)
+    measured, scatter = surface.belief.data.points, 2 * surface.noise_near(value)
+    spread = float(surface.centre(measured[:: len(measured) // _SPREAD_POINTS + 1]).std())
+    return min(max(scatter, _LEAST_TOLERANCE * spread), _MOST_TOLERANCE * spread) or scatter or 1.0
 
 
 def tolerance(
