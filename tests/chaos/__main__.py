@@ -38,6 +38,7 @@ def run(database, kills, seed, folder):
             """Every instrument has to get on again by itself."""
             done[fault] += 1
             before = dict(crowd.steps)
+            crowd.rush()
             eventually(
                 lambda: crowd.errors or all(crowd.steps[key] > n for key, n in before.items()),
                 PATIENCE,
@@ -58,6 +59,7 @@ def run(database, kills, seed, folder):
                 rush()
                 refusals = switchboard.counts["503 with Retry-After"] + 20
                 with site.disk_full():
+                    crowd.rush()
                     eventually(
                         lambda n=refusals: switchboard.counts["503 with Retry-After"] > n, PATIENCE
                     )

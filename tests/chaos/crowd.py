@@ -10,7 +10,9 @@ from tests.chaos.history import History, Told
 from tests.support.api import definition
 
 CAMPAIGNS, INSTRUMENTS_EACH, LISTENERS_EACH = 8, 4, 2
-_EXPOSURE_SECONDS = 4.0
+_EXPOSURE_SECONDS = 1.0
+# An instrument then rests until the next rush, so that a slow machine is not given more work.
+_STEPS_PER_RUSH = 2
 
 
 class Crowd:
@@ -23,6 +25,7 @@ class Crowd:
         self.steps = {}
         self._instruments, self._listeners, self._is_over = [], {}, False
         self._bell = threading.Condition()
+        self._steps_at_rush = {}
 
     def start(self):
         for number in range(CAMPAIGNS):
@@ -38,6 +41,7 @@ class Crowd:
     def rush(self):
         """End every exposure now, so that a fault finds requests under way."""
         with self._bell:
+            self._steps_at_rush = dict(self.steps)
             self._bell.notify_all()
 
     def stop(self, seconds):
@@ -76,8 +80,7 @@ class Crowd:
             offers = (campaign.suggest(wait=20).suggestions for _ in itertools.count())
             for point in itertools.chain.from_iterable(offers) if number == 1 else campaign:
                 history.offered.append((label, point.id, point.parameters))
-                with self._bell:
-                    self._bell.wait(0 if self._is_over else random.uniform(0, _EXPOSURE_SECONDS))
+                self._expose((name, number))
                 value = math.sin(9 * point["x"] * point["y"]) + random.gauss(0, 0.01)
                 tag = f"{label}, result {self.steps[name, number]}"
                 stored = campaign.tell(point, {"out": value}, metadata={"tag": tag})
@@ -86,6 +89,12 @@ class Crowd:
                 if self._is_over:
                     return client.flush()
         raise AssertionError("the campaign ended")
+
+    def _expose(self, key):
+        with self._bell:
+            is_resting = self.steps[key] - self._steps_at_rush.get(key, 0) >= _STEPS_PER_RUSH
+            if not self._is_over:
+                self._bell.wait(None if is_resting else random.uniform(0, _EXPOSURE_SECONDS))
 
     def _listen(self, name, label):
         with Client(self._url, self._token) as client:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from nextpoint.app.campaign.outputs import are_met
+from nextpoint.app.campaign.outputs import are_met, as_judged
 from nextpoint.app.campaign.parameters import Point
 from nextpoint.app.campaign.records import Campaign, Measurement, State, Suggestion
 from nextpoint.app.store import arrays, campaigns, events, measurements, suggestions
@@ -98,7 +98,7 @@ def follow_best(campaign: Campaign, latest: Sequence[Measurement]) -> None:
     rows = [row for row in latest if not row.excluded]
     is_legal = definition.space.admits_roughly(definition.controls.numbers(r.meant for r in rows))
     for count, row in enumerate(rows):
-        values = row.outputs
+        values = as_judged(definition, row.outputs, row.seconds)
         merits = [each.merit(v) for each in sought if (v := values.get(each.name)) is not None]
         is_sound = not row.failed and are_met(definition.outputs, values)
         if len(merits) == len(sought) and is_legal[count] and is_sound:
