@@ -14,6 +14,7 @@ from nextpoint.gp.knowledge import Training
 from nextpoint.gp.noise.rows import some_rows
 from nextpoint.gp.training.enriching import enriched
 from nextpoint.gp.training.fitting import Fit, refit
+from nextpoint.gp.training.sampled import Sample
 
 _SPREAD_ROWS, _PATCHES, _PATCH_ROWS = 384, 4, 96
 # In nats for each row. A sampled likelihood is no surer than this.
@@ -38,19 +39,22 @@ def with_inference(
     if previous and numbers is not None and previous.size > DENSE_ROWS:
         start = None  # It may be richer than the strategy's own training allows.
     if len(data) <= DENSE_ROWS:
-        fit = training(data, start, quick)
-        return fit if method is None else _finished(_using(method, fit), data, quick)
+        fit = _using(method, training(data, start, quick))
+        return fit if method is None or quick else _refitted(fit, data)
     fit = training(data[_telling_rows(data)], start, True)
-    if numbers is not None and not quick and fit.model.restrictions is None:
-        fit = enriched(fit, data, numbers)
-    fit = _finished(_using(method or Vecchia(), fit), data, quick)
-    chosen = method or (Vecchia() if quick else best_method(fit.model, data))
-    return _using(WhenLarge(chosen), fit)
-
-
-def _finished(fit: Fit, data: Data, quick: bool) -> Fit:
     if quick:
-        return fit
+        return _using(WhenLarge(method or Vecchia()), fit)
+    if numbers is not None and fit.model.restrictions is None:
+        fit = enriched(fit, data, numbers)
+    if method is not None and not isinstance(method, Vecchia):
+        return _using(WhenLarge(method), _refitted(_using(method, fit), data))
+    best = Sample(fit.model, data, Vecchia.blocks).fitted(fit.model, fit)
+    scored = refit(_using(Vecchia(), best), data, evaluations=1)
+    fit = replace(best, score=scored.score, size=len(data), notes=fit.notes)
+    return _using(WhenLarge(method or best_method(fit.model, data)), fit)
+
+
+def _refitted(fit: Fit, data: Data) -> Fit:
     tolerance = max(0.02, _TOLERANCE * len(data))
     return replace(refit(fit, data, tolerance=tolerance, evaluations=30), notes=fit.notes)
 
