@@ -99,7 +99,7 @@ def test_a_hung_training_stops_neither_its_campaign_nor_another(site):
 def test_a_stored_model_serves_until_it_is_outdated_or_unreadable(site):
     film, trainings = Film(site, "stored", 140), lambda: site.sabotage.trainings("stored")
     trained = body(film.post(route="/train", wait=True))["outputs"]["stored"]["hyperparameters"]
-    worker(site.server).kill()
+    worker(site.server).suspend()  # The server has to notice, and start another.
     film.step(3)
     assert body(film.get("/model"))["outputs"]["stored"]["hyperparameters"] == trained
     assert trainings() == [(140, False)]

@@ -4,7 +4,6 @@ A file beside it, named after an output, says what is to become of that output's
 """
 
 import functools
-import os
 import shutil
 import sys
 import time
@@ -41,8 +40,6 @@ def _install():
         while way := fate.exists() and fate.read_text():
             if way == "fail":
                 raise ArithmeticError("no luck")
-            if way == "crash":
-                os._exit(1)
             time.sleep(0.02 if way == "dawdle" else 3600)
         return train(recipe, data, previous, quick)
 

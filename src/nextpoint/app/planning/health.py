@@ -17,17 +17,23 @@ class Health:
 
     Attributes:
         tell: Takes a subject with its warning, or None when that is over, from any thread.
-        is_wary: Whether to train in other processes only, where a hang or a crash can be borne.
+        are_workers_dying: They may be dying of a model.
         proven: The latest training of each recipe that has chosen a point.
     """
 
     campaign_id: int
     version: int
     tell: Callable[[str, str | None], object]
-    is_wary: bool
+    are_workers_dying: Callable[[], bool]
+    has_hung: bool = False
     proven: dict[str, Trained] = field(default_factory=dict)
     _warnings: dict[str, str] = field(default_factory=dict)
     _recalled: set[str] = field(default_factory=set)
+
+    @property
+    def is_wary(self) -> bool:
+        """Whether to train in other processes only, where a hang or a crash can be borne."""
+        return self.has_hung or self.are_workers_dying()
 
     def recall(self, subjects: Iterable[str]) -> None:
         """Take over the warnings that stand in the database, to lift them in time."""

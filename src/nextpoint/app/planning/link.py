@@ -33,8 +33,8 @@ log = logging.getLogger(__name__)
 _RESTART_PAUSE = 0.2
 _MISSED_PULSES = max(PATIENCE, 10) / PULSE_SECONDS
 # When this many workers die in so many seconds, a model may be the cause. The next one then
-# trains in other processes only, for as long again.
-_DEATHS, _WARY_SECONDS = 2, 60.0
+# trains in other processes only, for a while.
+_DEATHS, _DEATHS_SECONDS, _WARY_SECONDS = 2, 60.0, 600.0
 
 
 class Known(NamedTuple):
@@ -99,7 +99,7 @@ class WorkerLink:
         deaths = deque([-float("inf")] * _DEATHS, _DEATHS)
         while True:
             ours, theirs = socket.socketpair()
-            wary_seconds = _WARY_SECONDS * (time.monotonic() - deaths[0] < _WARY_SECONDS)
+            wary_seconds = _WARY_SECONDS * (time.monotonic() - deaths[0] < _DEATHS_SECONDS)
             context = multiprocessing.get_context("spawn")
             (process := context.Process(target=_work, args=(theirs, wary_seconds))).start()
             theirs.close()

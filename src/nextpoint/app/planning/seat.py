@@ -23,9 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Server(Protocol):
-    """`is_wary` says that workers have been dying, perhaps of a model."""
-
-    is_wary: bool
+    def are_workers_dying(self) -> bool: ...
 
     def send(self, message: object) -> None: ...
 
@@ -63,7 +61,7 @@ class Seat:
         self.vigil.interrupt()
         self._thread.shutdown(wait=False, cancel_futures=True)
         self._forget()
-        self._health.is_wary = True
+        self._health.has_hung = True
         self._health.warn(self.vigil.subject, f"has hung for over {PATIENCE:g} s")
         for number in self._unanswered.copy():
             self._reply(number, None, Behind())
@@ -156,7 +154,7 @@ class Seat:
         def tell(subject: str, warning: str | None) -> None:
             self._server.send(Troubled(self._campaign_id, version, subject, warning))
 
-        return Health(self._campaign_id, version, tell, self._server.is_wary)
+        return Health(self._campaign_id, version, tell, self._server.are_workers_dying)
 
     def _anticipate(self) -> None:
         try:

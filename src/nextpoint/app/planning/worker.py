@@ -33,8 +33,7 @@ class _Worker:
         self._calls: dict[int, Future[Any]] = {}
         self._numbers = itertools.count()
 
-    @property
-    def is_wary(self) -> bool:
+    def are_workers_dying(self) -> bool:
         return time.monotonic() < self._wary_until
 
     def send(self, message: object) -> None:

@@ -56,7 +56,8 @@ def is_behind(campaign: Campaign) -> bool:
 def catch_up(backend: Backend, campaign: Campaign) -> None:
     """Start reducing anew, if that is due and not under way."""
 
-    look = partial(backend.database.read, campaigns.with_id, campaign.id)
+    async def look() -> Campaign:
+        return await backend.database.read(campaigns.with_id, campaign.id)
 
     async def run() -> None:
         try:

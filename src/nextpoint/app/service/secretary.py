@@ -94,7 +94,8 @@ def _note_scores(connection: Connection, campaign: Campaign, assessed: Assessed)
 
 def _note_trouble(connection: Connection, campaign: Campaign, trouble: Troubled) -> None:
     troubles, subject, warning = campaign.progress.troubles, trouble.subject, trouble.warning
-    if warning is None and troubles.pop(subject, None):
+    if warning is None and subject in troubles:
+        del troubles[subject]
         events.add(connection, campaign.id, "model_recovered", {"subject": subject}, journal.SERVER)
     elif warning and troubles.get(subject) != warning:
         troubles[subject] = warning

@@ -13,8 +13,9 @@ class CannotOpen(Exception):
 @contextmanager
 def explained(attempt: str, *driver_errors: type[Exception]) -> Iterator[None]:
     """Say what was attempted and why it failed, without the statement or its values."""
+    expected: tuple[type[Exception], ...] = OSError, SQLAlchemyError, *driver_errors
     try:
         yield
-    except (OSError, SQLAlchemyError, *driver_errors) as error:
+    except expected as error:
         cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
         raise CannotOpen(f"cannot {attempt}: {cause}") from None
