@@ -55,7 +55,7 @@ def test_the_first_definition_can_be_posted_again_and_keeps_edits(http, lab):
         ({"parameters": [axis("x"), axis("x")]}, '"x" appears 2 times'),
         ({"parameters": [axis("_id")]}, "another column"),
         ({"parameters": [axis("a\nb")]}, "printable"),
-        ({"parameters": [axis("x", period=360)]}, '"period" is not supported yet'),
+        ({"parameters": [axis("x", period=0)]}, "period: should be greater than 0"),
         ({"parameters": [{"name": "x", "values": [1]}]}, "discrete"),
         ({"outputs": [{"name": "a", "goal": "maximise"}]}, "'maximize'"),
         ({"outputs": [{"name": n, "goal": "maximize"} for n in "ab"]}, "not supported yet"),
