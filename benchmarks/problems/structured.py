@@ -59,7 +59,7 @@ def synthetic_cases() -> Iterator[Case]:
     waves = [{"type": "periodic", "parameters": ["x0"]}, {"type": "auto", "parameters": ["x1"]}]
     yield _drawn("`product`", _modulated, 2, 100, {"kernel": {"product": waves}})
     yield _drawn("`varying_amplitude`", _packet, 2, 200, {"kernel": "varying_amplitude"})
-    yield _drawn("`varying_length`", _packet, 2, 200, {"kernel": "varying_length"})
+    yield _drawn("`varying_length`", _chirp, 2, 200, {"kernel": "varying_length"})
     yield _drawn("`deep`", _front, 2, 150, {"kernel": "deep"})
     yield _drawn("Linear mean", _tilted, 4, 30, {"mean": "linear"})
     decay = {"formula": "a * exp(-x0 / tau)", "coefficients": {"a": 1, "tau": 0.5}}
@@ -215,6 +215,10 @@ def _modulated(points: Array) -> Array:
 def _packet(points: Array) -> Array:
     x, y = points.T
     return peak(points, (0.3, 0.35), 0.13) * np.sin(22 * x + 9 * y) + 0.3 * x * y
+
+
+def _chirp(points: Array) -> Array:
+    return np.sin(9 / (np.linalg.norm(points - (0.2, 0.1), axis=1) + 0.4))
 
 
 def _front(points: Array) -> Array:

@@ -60,7 +60,7 @@ TURNS = np.array([np.roll(np.eye(3), k, axis=1) for k in range(3)])
 GROUP = Group(TURNS, [0.2, 0.5, 0.6] - np.array([0.2, 0.5, 0.6]) @ TURNS)
 SETTINGS = {"matern": {"nu": 1.3}, "deep": {"hidden": 3}}
 SETTINGS |= {name: {"centres": 4} for name in MAKERS if name.startswith("varying")}
-LEVELS = charts.Levels.seen_in("abc", np.eye(3), np.arange(3.0))
+LEVELS = charts.Levels.named("abc")
 
 # Every piece, over three columns.
 PIECES = {

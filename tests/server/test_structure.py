@@ -63,7 +63,7 @@ def test_no_suggestion_is_near_the_twin_of_another(lab):
 )
 def test_a_finite_space_finishes_once_only_twins_are_left(lab, parameters, model, distinct):
     campaign = lab(parameters, model=model)
-    for suggestion in campaign.ask(distinct - 1) + [None]:
+    for suggestion in *campaign.ask(distinct - 1), None:
         campaign.tell(suggestion or campaign.one(), RNG.normal())
 
     assert campaign.ask() == []

@@ -11,7 +11,7 @@ import numpy as np
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.dials import Dials
 from nextpoint.gp.kernels.maps import InputMap, Pullback
-from nextpoint.gp.priors import Normal
+from nextpoint.gp.priors import Shrinking
 
 # A root is infinitely steep at zero, so it starts this far before.
 _TRACE = 1e-3
@@ -82,12 +82,12 @@ class Levels(InputMap):
     places: Dials
 
     @classmethod
-    def seen_in(cls, names: Sequence[str], points: Array, values: Array) -> "Levels":
-        """Start in the order of the levels' mean values. `points` has a 0/1 column for each."""
-        means = values @ points / (points.sum(axis=0) + 1.0)
-        start = 0.5 * np.column_stack([means, 0.3 * np.sin(2.4 * np.arange(len(names)) + 1)])
+    def named(cls, names: Sequence[str]) -> "Levels":
+        """They rest a little apart, since at one point no gradient would part them."""
+        turns = 2.4 * np.arange(len(names))
+        rest = 0.05 * np.column_stack([np.cos(turns), np.sin(turns)]).ravel()
         labels = [f"{name}_{coordinate}" for name in names for coordinate in "uv"]
-        return cls(Dials.signed(labels, Normal(0.0, _LEVEL_SPREAD), start.ravel()))
+        return cls(Dials.signed(labels, Shrinking(rest, _LEVEL_SPREAD), rest))
 
     def forward(self, points: Array) -> tuple[Array, Pullback]:
         places = self.parameters.reshape(-1, 2)

@@ -36,7 +36,10 @@ class Fit:
 
     @classmethod
     def untrained(cls, model: Model) -> "Fit":
-        return cls(model, -np.inf, np.eye(len(model.parameters)), 4)
+        variances = np.ones(len(model.parameters))
+        if model.trend:  # Its coefficients are as sharp as what it leaves unexplained is small.
+            variances[len(variances) - len(model.trend.parameters) :] = min(model.signal, 1.0)
+        return cls(model, -np.inf, np.diag(variances), 4)
 
 
 class Landscape:

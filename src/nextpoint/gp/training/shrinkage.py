@@ -20,6 +20,8 @@ from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
 _FREEDOMS = 0.06, 0.25, 0.5, 1.0
 _FOLDS, _FEWEST_ROWS, _BLOCK_SIZE = 4, 24, 128
 _MOST_INFLATION = 2.0
+# No more freedom is tried once twice the mean log score has fallen by this much.
+_CLEARLY = 0.05
 
 
 def shrinking(training: Training, data: Data, previous: Fit | None, quick: bool) -> Fit:
@@ -36,9 +38,10 @@ def shrinking(training: Training, data: Data, previous: Fit | None, quick: bool)
         squares, variances = np.concatenate(tests, axis=1)
         inflation = float(np.clip(np.mean(squares / variances), 1.0, _MOST_INFLATION))
         score = -np.mean(squares / (inflation * variances) + np.log(inflation * variances))
-        if score < best[0]:
+        if score > best[0]:
+            best, fit = (float(score), freedom, inflation), fits[0]
+        elif score < best[0] - _CLEARLY:
             break
-        best, fit = (float(score), freedom, inflation), fits[0]
     fit = refit(fit, data, tolerance=max(0.1, len(data) / 2000), evaluations=30)
     inflation, model = 1.0 if fit.model.restrictions else best[2], fit.model
     model = replace(model, signal=inflation * model.signal, noise=inflation * model.noise)

@@ -29,7 +29,7 @@ def added_to(knowledge: Knowledge, encoding: Encoding, output: Output) -> Knowle
     )
     knowledge = knowledge.declaring(partial(declare, encoding, output.sign))
     knowledge = replace(knowledge, is_plain=is_plain and not encoding.definition.clocks)
-    if not model.has_plain_kernel and is_flexible(trial(encoding).kernel):
+    if not is_plain and is_flexible(trial(encoding).kernel):
         knowledge = knowledge.staged(shrinking)
     if model.mean != "constant" or any(n in text for n in _IN_THE_OUTPUTS_UNITS for text in said):
         # Under a transform chosen from the data, these would mean something else each time.

@@ -52,7 +52,9 @@ def _assembled(encoding: Encoding, sign: float, model: Model, data: Data, ranges
     model = replace(model, kernel=_kernel(encoding, builder), trend=trend)
     fields = encoding.definition.model
     if fields.mean != "constant":
-        return replace(model, signal=0.1, signal_prior=_SIGNAL_BESIDE_A_TREND)
+        misses = model.warp.forward(data.values) - model.prior_mean(data.points)
+        rest = float(np.clip(np.mean(misses**2), 1e-6, 1.0))
+        return replace(model, signal=rest, noise=0.05 * rest, signal_prior=_SIGNAL_BESIDE_A_TREND)
     return (
         replace(model, signal_prior=_SIGNAL_OF_A_PART)
         if KernelTree.of(fields.kernel).sum

@@ -9,7 +9,6 @@ from nextpoint.app.campaign.errors import Invalid, quoted
 from nextpoint.app.campaign.parameters import BaseParameter, Categorical, Numeric
 from nextpoint.app.planning.encoding import Encoding
 from nextpoint.gp.arrays import Array, Indices
-from nextpoint.gp.data import Data
 from nextpoint.gp.kernels.charts import Circle, Levels, Roots, Sphere
 from nextpoint.gp.kernels.maps import InputMap, SideBySide, Stretched
 from nextpoint.gp.kernels.scope import Axis
@@ -60,9 +59,9 @@ class Geometry:
         order = list(self._parameters)
         return np.concatenate([np.flatnonzero(self._axes == order.index(n)) for n in names])
 
-    def chart(self, names: Sequence[str], data: Data, prefix: str, reach: float) -> Chart:
-        """Chart these parameters. The data's values are standardised."""
-        blocks = list(self._blocks(names, data, prefix))
+    def chart(self, names: Sequence[str], prefix: str, reach: float) -> Chart:
+        """Chart these parameters. `prefix` is as in `Scope`, and `reach` as in `Axis`."""
+        blocks = list(self._blocks(names, prefix))
         groups: dict[str, list[Block]] = {}
         for block in (each for each in blocks if each.has_length):
             groups.setdefault(self._group(block, names), []).append(block)
@@ -89,7 +88,7 @@ class Geometry:
             return 1.0
         return max(_range(self._parameters[each]) for each in self._ties[name])
 
-    def _blocks(self, names: Sequence[str], data: Data, prefix: str) -> Iterator[Block]:
+    def _blocks(self, names: Sequence[str], prefix: str) -> Iterator[Block]:
         pairs = list(self._pairs(names))
         yield from pairs
         for name in (n for n in names if not any(n in pair.names for pair in pairs)):
@@ -101,8 +100,7 @@ class Geometry:
             yield Block([name], Stretched(np.ones(len(columns))), len(columns))
             if isinstance(parameter, Categorical) and name in self._model.embedded:
                 levels = [f"{prefix}place_{name}_{level}" for level in parameter.values]
-                places = Levels.seen_in(levels, data.points[:, columns], data.values)
-                yield Block([name], places, 2, has_length=False)
+                yield Block([name], Levels.named(levels), 2, has_length=False)
 
     def _number(self, parameter: Numeric) -> Block:
         name, extent, unit = parameter.name, parameter.extent, self._unit(parameter.name)

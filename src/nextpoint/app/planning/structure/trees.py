@@ -56,7 +56,7 @@ class Builder:
         return Sum(Dials.positive(amplitudes[1:], 0.3, 2.0), tuple(parts))
 
     def _leaf(self, tree: KernelTree, names: list[str], prefix: str, reach: float) -> Kernel:
-        chart = self.geometry.chart(names, self.data, prefix, reach)
+        chart = self.geometry.chart(names, prefix, reach)
         points, probes = map(chart.map or np.asarray, (self.data.points, self.probes))
         scope = Scope(
             chart.axes,
