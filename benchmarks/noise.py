@@ -172,7 +172,7 @@ def _mcycle_splits(data: Path) -> list[Split]:
 
 def _image_splits(image: MapProblem) -> list[Split]:
     assert image.pixels is not None
-    drawn = np.random.default_rng(0).choice(np.prod(image.pixels), MAP_TAUGHT + TESTED, False)
+    drawn = np.random.default_rng(0).permutation(np.prod(image.pixels))[: MAP_TAUGHT + TESTED]
     points = np.transpose(np.unravel_index(drawn, image.pixels)) / np.subtract(image.pixels, 1)
     taught, tested = points[:MAP_TAUGHT], points[MAP_TAUGHT:]
     return [Split(taught, image.truth(taught), tested, image.truth(tested))]

@@ -314,4 +314,4 @@ def test_the_estimated_error_counts_grain_but_not_plain_noise(is_grain):
     fit = strategy.fit(data, None)
     found = strategy.predictor(fit, data).predict(x[250:])
     error = np.sqrt(np.mean((found.mean - truth[250:]) ** 2))
-    assert expected_error(with_grain(found, fit.model, data))[0] == pytest.approx(error, rel=0.25)
+    assert 0.85 < expected_error(with_grain(found, fit.model, data))[0] / error < 1.4

@@ -211,3 +211,34 @@ def test_a_reading_that_the_noise_rules_out_is_refused(lab, fields, result, word
 def test_noise_that_cannot_work_is_refused(http, fields, model, words):
     defined = definition(outputs=[{"name": "out"} | fields], model=model)
     assert words in detail(http.post("/campaigns", json=defined), 422)
+
+
+@pytest.mark.parametrize(
+    ("fields", "more"),
+    [
+        ({"noise": "varying"}, {"model": {"symmetry": [{"mirror": ["x"]}]}}),
+        ({"noise": "student-t", "range": [0, None], "increasing": ["y"]}, {}),
+        ({"noise": "poisson", "goal": "maximize"}, {"observed": True}),
+        ({"goal": "maximize"}, {"observed": True}),
+    ],
+)
+def test_noise_composes_with_other_knowledge_and_has_gradients(lab, fields, more):
+    def truth(x, y):
+        return 40 * (1 - x**2) + 30 * y
+
+    more = dict(more)
+    parameters = [axis("x", -1, 1), axis("y", controlled=not more.pop("observed", False))]
+    rng, campaign = np.random.default_rng(0), lab(parameters, outputs=output(**fields), **more)
+    points = rng.uniform([-1, 0], 1, size=(60, 2))
+    campaign.load([*points, (0.7, 0.5)], [*rng.poisson(10 * truth(*points.T)), 50_000])
+
+    point = campaign.one()
+    assert (reason(campaign, point), point["parameters"]["x"]) == ("recheck", 0.7)
+    campaign.tell(point, round(10 * truth(0.7, 0.5)), parameters={"y": 0.5})
+    assert reason(campaign, campaign.one()) != "recheck"
+    asked = {"points": [{"x": 0.5, "y": 0.5}], "gradients": True, "quantiles": [0.5]}
+    found = body(campaign.post(asked, "/predict"))["outputs"]["out"]
+    assert found["mean"] == pytest.approx([450], rel=0.05)
+    assert found["gradients"]["x"] == pytest.approx([-400], rel=0.3)
+    if fields.get("goal"):
+        assert abs(campaign.best()["parameters"]["x"]) < 0.25

@@ -12,7 +12,7 @@ from nextpoint.gp.noise.links import Linked
 from nextpoint.gp.noise.scatter import Scatter
 from nextpoint.gp.noise.sites import learn_sites
 from nextpoint.gp.noise.student import StudentT
-from nextpoint.gp.noise.varying import learn_if_varying, learn_varying
+from nextpoint.gp.noise.varying import learn_varying
 from nextpoint.gp.noise.wary import Wary, learn_warily
 from nextpoint.gp.warps import Linear
 
@@ -32,8 +32,7 @@ def with_noise(
     """The model sees the output times `sign`. For the other arguments, see `Wary`."""
     plain = Scatter()
     if kind in ("auto", "varying"):
-        learn = learn_if_varying if kind == "auto" else learn_varying
-        knowledge = knowledge.staged(partial(learn, axes))
+        knowledge = knowledge.staged(partial(learn_varying, axes, kind == "varying"))
     elif kind == "student-t":
         knowledge = replace(knowledge.staged(partial(learn_sites, StudentT())), is_plain=False)
     elif kind != "constant":

@@ -43,10 +43,6 @@ class Misses(NamedTuple):
     def squares(self) -> Array:
         return self.errors**2 / self.variances
 
-    @property
-    def noise_shares(self) -> Array:
-        return self.noise / self.variances
-
     def unevenness(self) -> float:
         """Return the most log likelihood gained by a variance for each quarter of an axis.
 

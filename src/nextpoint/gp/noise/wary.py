@@ -1,6 +1,7 @@
 """Setting lone outliers aside, and asking for their points to be measured again."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -121,14 +122,29 @@ class Wary(Scatter):
         wary = replace(self, ordinary=ordinary, seen=len(data), aside=aside)
         return wary, _without(rows[is_aside], len(data))
 
+    @cached_property
+    def _latest(self) -> dict[bytes, _Verdict]:
+        return {}
+
     def _verdict(self, data: Data) -> _Verdict:
-        """It is asked at every step, so it looks closely only at rows that give cause."""
+        """It is asked several times at every step."""
+        if len(data) > _MOST_ROWS:
+            return self._judged(data)
+        key = b"".join(
+            each.tobytes() for each in (data.points, self.readings(data).values, data.stds)
+        )
+        if (verdict := self._latest.get(key)) is None:
+            self._latest.clear()
+            verdict = self._latest[key] = self._judged(data)
+        return verdict
+
+    def _judged(self, data: Data) -> _Verdict:
+        """Look closely only at the rows that give cause."""
         if (ordinary := self.ordinary) is None or len(data) < FEWEST_ROWS:
             return _NONE
-        if len(data) <= self.seen and not self.aside:
-            values = self.readings(data).values
-            if not ordinary.excludes(values).any():
-                return _NONE
+        is_old = len(data) <= self.seen and not self.aside
+        if is_old and not ordinary.excludes(self.readings(data).values).any():
+            return _NONE
         rows, few = self._looked_at(data)
         is_suspect = rows >= max(self.seen, len(data) - _RECENT_ROWS)
         if len(beyond := np.flatnonzero(ordinary.excludes(few.values))):
@@ -160,13 +176,11 @@ class Wary(Scatter):
         if size <= _MOST_ROWS:
             rows = np.arange(size)
         else:
-            ranks = np.argpartition(few.values, [_EXTREME_ROWS, size - _EXTREME_ROWS])
-            extremes = ranks[:_EXTREME_ROWS], ranks[-_EXTREME_ROWS:]
-            latest, sample = (
-                np.arange(size - _LATEST_ROWS, size),
-                np.arange(0, size, size // _MOST_ROWS | 1),
-            )
-            rows = np.unique(np.concatenate([*extremes, latest, sample]))
+            sample, share = np.arange(0, size, size // _MOST_ROWS | 1), _EXTREME_ROWS / size
+            low, high = np.quantile(few.values[:: size // (8 * _MOST_ROWS) | 1], [share, 1 - share])
+            is_taken = (few.values < low) | (few.values > high)
+            is_taken[sample] = is_taken[-_LATEST_ROWS:] = True
+            rows = np.flatnonzero(is_taken)
             few = few[rows]
         if self.is_observed.any():
             few = replace(few, points=few.points * np.where(self.is_observed, _OBSERVED_WEIGHT, 1))
