@@ -196,7 +196,7 @@ def _stepped(
     values, waits = [], []
     for _ in range(steps):
         started = time.perf_counter()
-        (suggestion,) = campaign.suggest()
+        (suggestion,) = campaign.suggest().suggestions
         waits.append(time.perf_counter() - started)
         values.append(measure(driving.row(suggestion))[0])
         campaign.tell(suggestion, _outputs(values[-1]))

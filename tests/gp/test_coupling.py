@@ -3,6 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from nextpoint.app.planning.packing import pack, unpack
+from nextpoint.gp.acquisition.domain import Cube
+from nextpoint.gp.coupling import solvers
 from nextpoint.gp.coupling import table as tables
 from nextpoint.gp.coupling.columns import Column
 from nextpoint.gp.coupling.fractions import Closure
@@ -10,6 +13,7 @@ from nextpoint.gp.coupling.informed import informed
 from nextpoint.gp.coupling.joint import Joint, Members, Ties
 from nextpoint.gp.coupling.slopes import Differenced, Slope
 from nextpoint.gp.coupling.solvers import Dense, Kronecker, solver
+from nextpoint.gp.coupling.strategy import Coupled
 from nextpoint.gp.coupling.table import Table
 from nextpoint.gp.coupling.tasks import Coregional, LowRank, stacked
 from nextpoint.gp.coupling.training import Stack
@@ -17,6 +21,7 @@ from nextpoint.gp.data import Data
 from nextpoint.gp.dials import Dials
 from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.kernels import LengthScales, Stationary
+from nextpoint.gp.mapping import Mapping
 from nextpoint.gp.model import Model
 from nextpoint.gp.priors import Normal
 from nextpoint.gp.training.fitting import Landscape
@@ -208,6 +213,29 @@ def test_an_informed_prior_and_pending_points_give_the_joint_posterior(ties, tas
     by_b = (kernel(asked, pending + step) - kernel(asked, pending - step)) * weights / 2e-3
     np.testing.assert_allclose(found.a[:, 1], by_a.sum(axis=1), atol=1e-3)
     np.testing.assert_allclose(found.b[:, 1], by_b.sum(axis=0), atol=1e-3)
+
+
+def test_a_stored_fit_predicts_a_table_that_is_too_large_to_be_exact(monkeypatch):
+    rng, closure = np.random.default_rng(0), replace(FRACTIONS, signs=np.ones(3))
+    points, asked = rng.uniform(size=(2, 30, 2))
+    shares = np.exp(np.sin(np.column_stack([4 * points, 3 * points.sum(axis=1)])))
+    shares /= shares.sum(axis=1, keepdims=True)
+    shares[6:, 0] = np.nan
+    data, members = Data.of(points, shares), (Mapping(Cube(2)),) * 3
+    strategy = Coupled(Cube(2), members, Ties(2, closure=closure), tuple("abc"), (1.0,) * 3)
+    fit = strategy.fit(data, None, quick=True)
+    exact = strategy.predictors(fit, data)
+    monkeypatch.setattr(solvers, "DENSE_ROWS", 10)
+
+    beliefs = strategy.predictors(unpack(pack(fit)), data)
+
+    draws = [b.model.warp.inverse(b.sample(asked, 3, np.random.default_rng(0))) for b in beliefs]
+    assert Table.of(fit.joint, data) is None
+    np.testing.assert_allclose(
+        beliefs[0].free.moments(asked), exact[0].free.moments(asked), atol=1e-4
+    )
+    np.testing.assert_allclose(sum(each.predict(asked).mean for each in beliefs), 1, atol=1e-9)
+    np.testing.assert_allclose(np.sum(draws, axis=0), 1, atol=1e-9)
 
 
 def test_a_scarce_column_sets_the_growth_of_a_table():

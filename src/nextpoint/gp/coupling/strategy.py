@@ -118,7 +118,7 @@ class Coupled:
     def predictors(self, fit: Fit, data: Data) -> Sequence[Belief]:
         assert isinstance(fit, CoupledFit)
         beliefs = self._columns(fit, data)
-        for column in np.flatnonzero(fit.apart):
+        for column in np.flatnonzero(fit.apart).tolist():
             own = self.members[column].predictor(fit.alone[column], data.column(column))
             beliefs[column] = own if isinstance(own, ShapedBelief) else Apart(beliefs[column], own)
         return self._closed(fit, beliefs)

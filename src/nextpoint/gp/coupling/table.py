@@ -31,7 +31,7 @@ class Table:
         """Return None if it is too large to be exact."""
         residuals, noise = joint.residuals(data)
         exact = solver(joint, data.points, noise, ~np.isnan(residuals))
-        return exact and cls(joint, data, residuals, exact)
+        return None if exact is None else cls(joint, data, residuals, exact)
 
     def mean(self, points: Array, task: int) -> Array:
         return self._means(points, task, self._weights)[:, 0]
@@ -58,7 +58,7 @@ class Table:
         The other outputs at its point would give a fraction away, and a new point has none.
         """
         filler = ~self._has[..., None] * np.eye(self._has.shape[1])
-        covariances = np.linalg.inv(self._solver.precisions() + filler)
+        covariances = np.asarray(np.linalg.inv(self._solver.precisions() + filler), dtype=float)
         return (covariances @ self._weights)[..., 0], covariances.diagonal(axis1=1, axis2=2)
 
     def draws(self, points: Array, count: int, rng: np.random.Generator) -> Array:

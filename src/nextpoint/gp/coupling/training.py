@@ -113,7 +113,9 @@ class Stack:
                     posterior.mean(columns[other].points),
                 ]
                 with np.errstate(all="ignore"):
-                    found[other, fuller] = found[fuller, other] = np.corrcoef(pair)[0, 1]
+                    found[other, fuller] = found[fuller, other] = np.asarray(np.corrcoef(pair))[
+                        0, 1
+                    ]
         return np.nan_to_num(found)
 
 

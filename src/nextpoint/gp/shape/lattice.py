@@ -10,7 +10,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 from scipy.sparse import csr_array
 
-from nextpoint.gp.arrays import Array, Indices
+from nextpoint.gp.arrays import Array, Indices, Mask
 from nextpoint.gp.shape.rules import Rule, repaired
 
 # Takes points, shape (m, d), and gives the values of several functions there, shape (m, count).
@@ -66,9 +66,9 @@ class Lattice:
         grids = np.meshgrid(*(each.rule.units(each.nodes) for each in self._bases), indexing="ij")
         self._nodes = np.column_stack([grid.ravel() for grid in grids])
 
-    def holds(self, points: Array) -> Array:
+    def holds(self, points: Array) -> Mask:
         """Say which points lie within the bounds of the shaped columns."""
-        return (np.abs(points[:, self._columns] - 0.5) <= 0.5 + 1e-9).all(axis=1)
+        return np.abs(points[:, self._columns] - 0.5).max(axis=1) <= 0.5 + 1e-9
 
     def shaped(
         self, points: Array, count: int, functions: Functions, offsets: Functions | None = None
