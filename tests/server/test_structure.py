@@ -147,6 +147,7 @@ def mirrored(**more):
 REFUSALS = {
     'did you mean "periodic"': {"kernel": "perodic"},
     "'nu'": {"kernel": {"type": "rbf", "nu": 2}},
+    "has options": {"kernel": {"type": "deep", "options": {"hidden": 10**9}}},
     "required argument": {"kernel": "matern"},
     'sees the parameter "y"': {"kernel": {"type": "rbf", "parameters": ["x"]}},
     'sum[1]: unknown parameter "z"': {

@@ -54,7 +54,9 @@ class Plane(Trend):
         """
         scale, basis = Linear.standardising(data.values), _basis(data.points, columns)
         ridge = 1e-3 * np.eye(basis.shape[1])
-        start = np.linalg.solve(basis.T @ basis + ridge, basis.T @ scale.forward(data.values))
+        start = np.linalg.solve(
+            basis.T @ basis + ridge, basis.T @ scale.forward(data.values)
+        ).astype(float)
         origins = scale.scale * start + scale.centre * (np.arange(len(start)) == 0)
         labels = tuple(
             Label(name, factor * scale.scale, origin=factor * origin)

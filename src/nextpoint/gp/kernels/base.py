@@ -97,7 +97,7 @@ class Kernel(ABC):
         return matrix
 
 
-class Piece(Composite, Kernel):  # type: ignore[misc]
+class Piece(Composite, Kernel):
     """A kernel that need only write `forward`.
 
     It is a frozen dataclass, with `Dials`, input maps and other kernels among its fields. Its

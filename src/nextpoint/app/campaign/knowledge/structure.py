@@ -89,8 +89,8 @@ def check(definition: "Definition") -> None:
         for field in declared(definition):
             raise Invalid(f"the clusters of {quoted(output.name)} cannot be modelled with {field}")
     _check_periods(axes, periodic(definition))
-    for field, entries in ("symmetry", model.symmetry), ("spheres", model.spheres):
-        for index, entry in enumerate(entries):
+    for field in "symmetry", "spheres":
+        for index, entry in enumerate(getattr(model, field)):
             with at(f"model.{field}[{index}]"):
                 entry.check_against(axes)
     for field, groups in ("isotropic", model.isotropic), ("simplices", model.simplices):

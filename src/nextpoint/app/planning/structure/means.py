@@ -37,7 +37,7 @@ def trend_of(encoding: Encoding, sign: float, data: Data, ranges: Ranges) -> Tre
 
 def law_of(encoding: Encoding, mean: Law, sign: float) -> formulas.Law:
     """It holds only what a small pickle can."""
-    names = {name: v and tuple(v) for name, v in encoding.definition.axes.labels.items()}
+    names = {name: tuple(v) if v else None for name, v in encoding.definition.axes.labels.items()}
     for name in names.keys() & mean.coefficients.keys():
         raise Invalid(f"the coefficient {quoted(name)} has the name of a parameter")
     columns = (*names.items(), *((name, None) for name in mean.coefficients))
@@ -60,10 +60,11 @@ def law_of(encoding: Encoding, mean: Law, sign: float) -> formulas.Law:
 def _slopes(encoding: Encoding) -> Iterator[tuple[int, str, float]]:
     """Yield each column that may slope, with a name and the factor to the user's units."""
     definition, model = encoding.definition, encoding.definition.model
-    level = {name for each in (*model.symmetry, *model.spheres) for name in each.names}
+    groups = [each.names for each in model.symmetry] + [each.names for each in model.spheres]
+    level = {name for names in groups for name in names} | periodic(definition).keys()
     for axis, parameter in enumerate(definition.parameters):
         columns, name = np.flatnonzero(encoding.axes == axis).tolist(), parameter.name
-        if name in level or name in periodic(definition):
+        if name in level:
             continue
         if isinstance(parameter, Numeric):
             yield columns[0], f"slope_{name}", 1.0 / parameter.extent

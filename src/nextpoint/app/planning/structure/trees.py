@@ -3,8 +3,6 @@
 import inspect
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from nextpoint.app.campaign import plugins
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.knowledge.kernels import KernelTree
@@ -57,7 +55,7 @@ class Builder:
 
     def _leaf(self, tree: KernelTree, names: list[str], prefix: str, reach: float) -> Kernel:
         chart = self.geometry.chart(names, prefix, reach)
-        points, probes = map(chart.map or np.asarray, (self.data.points, self.probes))
+        points, probes = (chart.map(x) if chart.map else x for x in (self.data.points, self.probes))
         scope = Scope(
             chart.axes,
             chart.columns,
@@ -69,6 +67,8 @@ class Builder:
             self.ranges,
             self.periods,
         )
+        if tree.options and tree.type in MAKERS:
+            raise Invalid("only a site's kernel has options")
         make = _maker(str(tree.type))
         try:
             inspect.signature(make).bind(scope, **tree.settings)
