@@ -206,8 +206,9 @@ def test_the_model_reports_itself_in_the_users_units_and_honestly(lab):
     assert film.post(route="/train").status_code == 202
 
 
-def test_a_campaign_past_the_exact_limit_stores_all_and_says_what_it_models(lab):
-    film, points = lab(), np.random.default_rng(0).uniform(size=(3600, 2))
+def test_an_exact_campaign_past_its_limit_stores_all_and_says_what_it_models(lab):
+    film = lab(model={"inference": "exact"})
+    points = np.random.default_rng(0).uniform(size=(3600, 2))
     film.load(points, peak(*points.T), 0.01)
     film.run(peak, 2)
     report = body(film.get("/model"))
