@@ -160,6 +160,23 @@ def test_neighbours_predict_almost_as_the_exact_model_even_in_a_gap(beliefs):
     assert np.mean((residuals - exact_residuals) ** 2 / variances) < 0.01
 
 
+def test_a_lone_measurement_within_a_gap_is_seen_from_its_shores():
+    model, data = rough_field(1500)
+    data = Data.of(np.r_[data.points, [[0.5, 0.5]]], np.r_[data.values, 3.0])
+    shore = 0.5 + 0.15 * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
+    expected = Posterior(model, data).mean(shore)
+    np.testing.assert_allclose(Vecchia().condition(model, data).mean(shore), expected, atol=0.1)
+
+
+def test_replicates_and_empty_requests_are_taken():
+    points = np.tile([[0.2, 0.2], [0.7, 0.4]], (200, 1))
+    model, data = rough_field(9)[0], Data.of(points, points[:, 0])
+    belief = Vecchia().condition(model, data)
+    np.testing.assert_allclose(belief.mean(points[:2]), points[:2, 0], atol=0.01)
+    assert belief.predict(points[:0]).mean.shape == (0,)
+    assert not belief.is_surprised_since(len(data))
+
+
 def test_a_prediction_does_not_depend_on_the_rest_of_the_request(beliefs):
     points = np.random.default_rng(2).uniform(0.1, 0.2, size=(200, 2))
     alone = np.hstack([beliefs[0].moments(point[None]) for point in points[:20]])

@@ -15,7 +15,7 @@ METHODS: dict[str, Inference] = {
     "vfe": Inducing("vfe"),
 }
 
-_WIDE = Vecchia(near=96, far=20)
+_WIDE = Vecchia(near=80, far=24)
 # A few neighbours are enough if many more lower the variance by less than this factor.
 _SCREENED = 1.08
 # Many inducing points are slow to condition on, so they must win clearly.

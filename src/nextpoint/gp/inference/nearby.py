@@ -7,8 +7,8 @@ from scipy.spatial import KDTree
 
 from nextpoint.gp.arrays import Array, Indices
 
-# Each layer is this many times sparser than the one before it.
-_THINNING = 4
+# Each layer is at least this many times sparser than all before it.
+_THINNING = 3
 # A neighbour starts to fade at this share of the way from the nearest to the first one left out.
 _FADES_FROM = 0.7
 
@@ -16,6 +16,23 @@ _FADES_FROM = 0.7
 def spatial_order(coordinates: Array) -> Indices:
     """Order points so that a run of them lies close together, and every k-th is evenly spread."""
     return KDTree(coordinates, leafsize=4, compact_nodes=False).indices
+
+
+def _spacing(ordered: Array) -> float:
+    """Return about the distance between neighbours along one axis, from points in order."""
+    steps = np.abs(np.diff(ordered, axis=0)).mean(axis=1)
+    return float(np.median(steps[steps > 0])) if steps.any() else 1.0
+
+
+def _one_in_each_cell(coordinates: Array, width: float) -> tuple[Indices, float]:
+    """Widen a grid's cells until few enough are occupied. Return a row in each, and the width."""
+    mixers = np.random.default_rng(0).integers(2**62, size=coordinates.shape[1])
+    coordinates = coordinates - coordinates.min(axis=0)
+    while True:
+        width *= np.sqrt(2.0)
+        cells = np.minimum(coordinates / width, 2.0**62).astype(np.int64) @ mixers
+        if _THINNING * (1 + np.count_nonzero(np.diff(np.sort(cells)))) <= len(cells):
+            return np.unique(cells, return_index=True)[1], width
 
 
 def gathered(rows: Indices, most: int) -> Indices:
@@ -39,7 +56,8 @@ class Layers:
     """The measurements, dealt into ever sparser layers.
 
     The nearest measurements alone all lie on one shore of a gap, or along one line of a scan.
-    Those of the sparser layers reach across.
+    Those of the sparser layers reach across. They are even in space, however the measurements
+    crowd, so a lone one within a gap is in a sparse layer, and is seen from afar.
 
     Args:
         near: How many neighbours the densest layer gives.
@@ -49,9 +67,13 @@ class Layers:
     def __init__(self, coordinates: Array, near: int, far: int) -> None:
         self._layers: list[tuple[KDTree, Indices, int]] = []
         self.order = rest = spatial_order(coordinates)
+        width = _spacing(coordinates[rest])
         while len(rest):
             count = far if self._layers else near
-            is_sparser = (np.arange(len(rest)) % _THINNING == 0) & (len(rest) > 2 * count)
+            is_sparser = np.zeros(len(rest), dtype=bool)
+            if len(rest) > 2 * count:
+                kept, width = _one_in_each_cell(coordinates[rest], width)
+                is_sparser[kept] = True
             rows, rest = rest[~is_sparser], rest[is_sparser]
             tree = KDTree(coordinates[rows], balanced_tree=False, compact_nodes=False)
             self._layers.append((tree, rows, min(count, len(rows)) if len(rest) else len(rows)))

@@ -34,8 +34,8 @@ class Vecchia:
         blocks: About how many blocks estimate the likelihood.
     """
 
-    near: int = 24
-    far: int = 8
+    near: int = 20
+    far: int = 12
     given: int = 64
     blocks: int = 160
     name = "vecchia"

@@ -18,8 +18,8 @@ from nextpoint.gp.training.sampled import Sample
 from nextpoint.gp.trends import Plane
 
 _BLOCKS = 64
-# An addition must gain this many nats, and this many more for each of its parameters.
-_MARGIN, _MARGIN_EACH = 5.0, 3.0
+# Each further parameter must gain this many nats: Schwarz's price, for a sample of this size.
+_PRICE = 4.0
 _MOST_ROTATED_COLUMNS = 4
 # On the logarithm of the long scale over the short one.
 _RATIO = Normal(3.0, 2.0)
@@ -44,8 +44,8 @@ def enriched(fit: Fit, data: Data, numbers: Indices) -> Fit:
 
     def better(best: Fit, models: Iterator[Model]) -> Fit:
         for model in models:
-            extra = len(model.parameters) - len(best.model.parameters)
-            needed = best.score + (_MARGIN + _MARGIN_EACH * extra if extra > 0 else 0.0)
+            extra = _freedom(model) - _freedom(best.model)
+            needed = best.score + _PRICE * extra
             best = rival if (rival := sample.fitted(model)).score > needed else best
         return best
 
@@ -56,6 +56,11 @@ def enriched(fit: Fit, data: Data, numbers: Indices) -> Fit:
         if (winner := better(best, addition(best.model, data, numbers))) is not best:
             best, added = winner, [*added, name]
     return replace(best, notes={**fit.notes, "added": added})
+
+
+def _freedom(model: Model) -> int:
+    """Without a trend, the mean is fitted too."""
+    return len(model.parameters) + (model.trend is None)
 
 
 def _other_profiles(model: Model) -> Iterator[Model]:

@@ -1,0 +1,110 @@
+"""Time, memory and error as a campaign grows to a million points, and across the switch."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks import driving, report
+from benchmarks.problems import Array, Field
+from benchmarks.problems.maps import map_problems
+from benchmarks.problems.rough import NOISE, rough_field
+from benchmarks.problems.timing import INSTRUMENT_SECONDS
+from benchmarks.usage import measured
+from nextpoint import Campaign, Client
+from nextpoint.app.campaign import limits
+from nextpoint.gp.inference.methods import DENSE_ROWS
+
+SIZES = 10_000, 100_000, 1_000_000
+STEPS, HELD_OUT = 100, 5000
+SWITCHED = "stxm_iron", "wse2_log", "domains_2d", "mostly_noise_2d", "ridge_4d", "friedman_6d"
+MAP = driving.output("map")
+
+
+def import_rows(campaign: Campaign, points: Array, values: Array) -> None:
+    """Import CSV files, each as large as one request may be."""
+    header = ",".join([*(f"x{i}" for i in range(points.shape[1])), "y"])
+    table = np.column_stack([points, values])
+    with TemporaryDirectory() as folder:
+        for start in range(0, len(table), limits.ROWS):
+            path, rows = Path(folder, f"{start}.csv"), table[start : start + limits.ROWS]
+            np.savetxt(path, rows, "%.17g", ",", header=header, comments="")
+            campaign.import_file(path)
+
+
+def run(client: Client, data: Path | None, sizes: Sequence[int] = SIZES) -> None:
+    field = rough_field()
+    rows = [_at_size(client, field, size) for size in sizes]
+    header = ["Points", "Import, s", "Training, s", "Memory, GB", "Wait, ms", "Slowest wait, ms"]
+    cells = [[f"{size:,}", *row] for size, row in zip(sizes, rows, strict=True)]
+    report.publish("scale", report.table([*header, "Error"], cells))
+    figure = Figure(figsize=(11, 2.8), layout="constrained")
+    titles = {0: header[1], 1: header[2], 2: header[3], 3: header[4], 5: "Held-out error"}
+    for axes, (column, title) in zip(figure.subplots(1, 5), titles.items(), strict=True):
+        axes.loglog(sizes, [row[column] for row in rows], "o-")
+        axes.set(title=title, xlabel="Points")
+    report.save(figure, "scale")
+
+    with driving.temporary(client, parameters=driving.box(2), outputs=MAP) as campaign:
+        _load(campaign, field, DENSE_ROWS - 5)
+        before = campaign.train()["outputs"]["y"]["inference"]
+        waits = _waits(campaign, field, 2 * STEPS, train_at=10)
+        after = campaign.model()["outputs"]["y"]["inference"]
+    header = ["From", "To", "Wait, ms", "Slowest wait, ms"]
+    cells = [[before, after, float(np.median(waits)), waits.max()]]
+    report.publish("switch-wait", report.table(header, cells))
+
+
+def switch(client: Client, data: Path | None) -> None:
+    """The error with the most rows that are modelled exactly, and with one more."""
+    rows = []
+    for problem in (each for each in map_problems(data) if each.name in SWITCHED):
+        rng, box = np.random.default_rng(0), driving.box(problem.dimensions)
+        points = rng.uniform(size=(DENSE_ROWS + 1, problem.dimensions))
+        values, errors = problem.measure(points, rng), []
+        with driving.temporary(client, parameters=box, outputs=MAP) as campaign:
+            for part in slice(DENSE_ROWS), slice(DENSE_ROWS, None):
+                driving.load(campaign, points[part], values[part])
+                method = campaign.train()["outputs"]["y"]["inference"]
+                errors.append(problem.error(lambda at, c=campaign: driving.predicted(c, at)))
+        rows.append([problem.name, *errors, f"{errors[1] / errors[0]:.2f}", method])
+    header = ["Map", f"{DENSE_ROWS:,} points", f"{DENSE_ROWS + 1:,} points", "Ratio", "Method"]
+    report.publish("switch", report.table(header, rows))
+
+
+def _at_size(client: Client, field: Field, size: int) -> list[float]:
+    held_out = np.random.default_rng(1).uniform(size=(HELD_OUT, 2))
+    with driving.temporary(client, parameters=driving.box(2), outputs=MAP) as campaign:
+        with measured() as whole:
+            with measured() as importing:
+                _load(campaign, field, size)
+            with measured() as training:
+                campaign.train()
+            errors = driving.predicted(campaign, held_out) - field(held_out)
+            waits = _waits(campaign, field, STEPS)
+        print(f"{size:,}", importing, training, whole, sep="\n", flush=True)
+    seconds, rmse = [importing.seconds, training.seconds], float(np.sqrt(np.mean(errors**2)))
+    return [*seconds, whole.peak_bytes / 1e9, float(np.median(waits)), waits.max(), rmse]
+
+
+def _load(campaign: Campaign, field: Field, size: int) -> None:
+    rng = np.random.default_rng(size)
+    points = rng.uniform(size=(size, 2))
+    import_rows(campaign, points, field(points) + NOISE * rng.normal(size=size))
+
+
+def _waits(campaign: Campaign, field: Field, steps: int, train_at: int | None = None) -> Array:
+    """Milliseconds from posting each result to holding the next point."""
+    rng, waits = np.random.default_rng(2), []
+    for step, point in zip(range(steps), campaign, strict=False):
+        if step == train_at:
+            campaign.train(wait=False)
+        value = field(driving.row(point)).item() + NOISE * rng.normal()
+        time.sleep(INSTRUMENT_SECONDS)
+        began = time.perf_counter()
+        campaign.tell(point, {"y": value})
+        waits.append(1000 * (time.perf_counter() - began))
+    return np.array(waits)
