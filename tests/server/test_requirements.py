@@ -34,7 +34,7 @@ def disc(x, y, *_):
 
 def acquisition(campaign, output="out"):
     ticks = np.linspace(0, 1, 11).tolist()
-    values = {"x": ticks, "y": ticks} | dict.fromkeys(campaign.names[2:], [0.5])
+    values = {"x": ticks, "y": ticks} | {name: [0.5] for name in campaign.names[2:]}
     asked = {"output": output, "layer": "acquisition", "values": values}
     return np.array(body(campaign.post(asked, "/slice"))["acquisition"], float).reshape(11, 11)
 

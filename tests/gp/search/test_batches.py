@@ -6,6 +6,7 @@ import pytest
 from nextpoint.gp.acquisition.domain import Cube
 from nextpoint.gp.data import Data
 from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.search import failures
 from nextpoint.gp.search.aims import Goal, Limit
 from nextpoint.gp.search.batches import Rota
 from nextpoint.gp.search.members import Member
@@ -31,7 +32,7 @@ def test_hallucination_shrinks_both_variances_and_moves_no_mean_and_no_best():
     for shown in pending[:0], pending:
         choosing.update(TABLE, shown)
         scene = choosing.scene(rng)
-        beliefs = scene.belief, scene.odds.belief
+        beliefs = scene.belief, scene.odds
         seen.append((scene.best, *np.hstack([each.moments(pending) for each in beliefs])))
     (best, means, variances), (best_after, means_after, variances_after) = seen
     assert best < means[0]
@@ -84,3 +85,13 @@ def test_hedge_credits_only_new_feasible_bests(scene):
     batch = Asynchronous({"a": expected, "b": expected})
     drawn = [batch.role(seen, expected, Rota(1, [], past)).name[-1] for _ in range(400)]
     assert drawn.count("a") / 400 == pytest.approx(hedge(np.array([5, 0]), 9)[0], abs=0.02)
+
+
+def test_a_reagent_that_keeps_failing_is_doubted_with_a_new_partner():
+    axes, pairs = np.repeat([0, 1], 5), [(a, b) for a in range(5) for b in range(5)]
+    points = np.array([np.r_[np.eye(5)[a], np.eye(5)[b]] for a, b in pairs])
+    is_tried = np.array([(a + b) % 5 < 3 for a, b in pairs])
+    table = Data.of(points, np.column_stack([points[:, 1], 1 - points[:, 0]]))[is_tried]
+    odds = failures.Odds(axes, failures.train(axes, table, None, False), table)
+    chances = np.exp(odds.log_chance(points[~is_tried]))
+    assert chances[:2].max() < 0.5 < 0.7 < chances[2:].min()

@@ -56,7 +56,9 @@ class MethodChooser:
         ]
         size = np.clip(len(data), _FAR, 4 * _FAR) if search.domain.ordered.any() else LISTED_ROWS
         self._far = search.domain.sample(int(size), rng)
-        self._odds = None if fit.classifier is None else Odds(fit.classifier, data)
+        self._odds = (
+            None if fit.classifier is None else Odds(search.domain.axes, fit.classifier, data)
+        )
         self._pools = Pools()
         self._data, self._pending = data, data.points[:0]
         self.update(data, self._pending)

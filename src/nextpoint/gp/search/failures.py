@@ -12,6 +12,7 @@ from nextpoint.gp.training.fitting import Fit
 # The classifier is trained on about this many failures at most, and as many successes.
 _MOST_OF_A_KIND = 192
 _USUAL_ROWS = 32
+_CATEGORY_SCALE = 0.25
 _GOLDEN = (np.sqrt(5.0) - 1.0) / 2.0
 
 
@@ -20,37 +21,45 @@ def are_failures(table: Data) -> Mask:
 
 
 def train(axes: Indices, table: Data, previous: Fit | None, quick: bool) -> Fit:
-    return train_classifier(axes, _labels(table)[_are_kept(table)], previous, quick)
+    return train_classifier(axes, _labels(axes, table)[_are_kept(table)], previous, quick)
 
 
 class Odds:
-    """The chance that a measurement succeeds.
+    """The chance that a measurement succeeds. Pending points shrink its variance, with no label."""
 
-    Attributes:
-        belief: On the probit scale. Pending points shrink its variance, and are given no label.
-    """
-
-    def __init__(self, fit: Fit, table: Data) -> None:
-        self._is_kept, self._pools = _are_kept(table), Pools()
-        self.belief = Posterior(fit.model, _labels(table)[self._is_kept])
+    def __init__(self, axes: Indices, fit: Fit, table: Data) -> None:
+        self._axes, self._is_kept, self._pools = axes, _are_kept(table), Pools()
+        self._belief = Posterior(fit.model, _labels(axes, table)[self._is_kept])
 
     def update(self, table: Data, pending: Array) -> None:
         is_kept = np.ones(len(table), dtype=bool)
         is_kept[: len(self._is_kept)] = self._is_kept[: len(table)]
-        self.belief.update(_labels(table)[is_kept], pending)
+        self._belief.update(_labels(self._axes, table)[is_kept], _drawn_in(self._axes, pending))
+
+    def moments(self, points: Array) -> tuple[Array, Array]:
+        """On the probit scale."""
+        return self._pools.moments(self._belief, _drawn_in(self._axes, points))
 
     def log_chance(self, points: Array) -> Array:
-        return log_chance(*self._pools.moments(self.belief, points))
+        return log_chance(*self.moments(points))
 
     def log_usual(self) -> float:
         """Return the median of `log_chance` where measurements have succeeded."""
-        points = self.belief.data.points[self.belief.data.values == 1]
+        points = self._belief.data.points[self._belief.data.values == 1]
         some = points[:: len(points) // _USUAL_ROWS + 1]
-        return float(np.median(self.log_chance(some))) if len(some) else 0.0
+        return float(np.median(log_chance(*self._belief.moments(some)))) if len(some) else 0.0
 
 
-def _labels(table: Data) -> Data:
-    return Data.of(table.points, table.values[:, -1])
+def _labels(axes: Indices, table: Data) -> Data:
+    return Data.of(_drawn_in(axes, table.points), table.values[:, -1])
+
+
+def _drawn_in(axes: Indices, points: Array) -> Array:
+    """Labels say too little to stretch a length scale from one category to the next.
+
+    With all levels far apart, a reagent that failed twice would be tried again with each partner.
+    """
+    return points * np.where(np.bincount(axes)[axes] > 1, _CATEGORY_SCALE, 1.0)
 
 
 def _are_kept(table: Data) -> Mask:

@@ -80,5 +80,5 @@ def _learning(scene: Scene, is_exploring: bool) -> Role:
 def _doubt(scene: Scene) -> Field:
     """The variance of the classifier or, with no failures, those of the limited outputs."""
     limited = [scene.beliefs[limit.column] for limit in scene.limits]
-    beliefs = [scene.odds.belief] if scene.odds else limited
+    beliefs = [scene.odds] if scene.odds else limited
     return lambda points: 2 * np.log(deviation(sum(each.moments(points)[1] for each in beliefs)))

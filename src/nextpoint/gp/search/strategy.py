@@ -92,7 +92,7 @@ class Search:
             if len((belief := beliefs[limit.column]).data)
         ]
         if fit.classifier is not None:
-            chances.append(failures.Odds(fit.classifier, data).log_chance(points))
+            chances.append(failures.Odds(self.domain.axes, fit.classifier, data).log_chance(points))
         return np.all(np.reshape(chances, (-1, len(points))) >= np.log(0.5), axis=0)
 
     def _with(self, fits: Sequence[Fit]) -> "zip[tuple[Member, Fit]]":

@@ -3,11 +3,11 @@
 import numpy as np
 
 from nextpoint.gp.arrays import Array
-from nextpoint.gp.search.failures import Odds
+from nextpoint.gp.search.failures import Odds, are_failures
 from nextpoint.gp.search.scene import Field, Scene
 
 # Between these shares of failures among the latest rows, the chance asked for rises like this.
-_LATEST, _SHARES, _CHANCES = 10, (0.2, 0.5), (0.45, 0.92)
+_LATEST, _SHARES, _CHANCES = 10, (0.1, 0.4), (0.45, 0.92)
 _STEEPNESS = 100.0
 
 
@@ -24,14 +24,13 @@ def caution(scene: Scene) -> Field:
     """
     if scene.odds is None:
         return scene.log_within_limits
-    success = _success(scene.odds)
+    success = _success(scene.odds, are_failures(scene.data)[-_LATEST:].mean())
     return lambda points: scene.log_within_limits(points) + success(points)
 
 
-def _success(odds: Odds) -> Field:
+def _success(odds: Odds, failing: float) -> Field:
     """Failures that strike anywhere cannot be avoided, so chances count against the usual one."""
     usual = odds.log_usual()
-    failing = 1 - odds.belief.data.values[-_LATEST:].mean()
     least = min(np.log(np.interp(failing, _SHARES, _CHANCES)), usual)
 
     def field(points: Array) -> Array:
