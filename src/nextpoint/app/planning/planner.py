@@ -17,6 +17,7 @@ from nextpoint.app.planning.recipe import Recipe
 from nextpoint.app.planning.rota import Roles
 from nextpoint.app.planning.routing import Router
 from nextpoint.app.planning.searches import start_of
+from nextpoint.app.planning.thinning import unwrapped
 from nextpoint.app.planning.twins import with_twins
 from nextpoint.gp.acquisition.design import space_filling
 from nextpoint.gp.acquisition.strategy import Chooser, Scored
@@ -90,6 +91,7 @@ class Planner:
         briefed: list[MethodChooser] = []
 
         def brief(chooser: Chooser) -> None:
+            chooser = unwrapped(chooser)
             if isinstance(chooser, MethodChooser) and chooser.has_roles:
                 chooser.rota = self._rota(learner)
                 briefed.append(chooser)

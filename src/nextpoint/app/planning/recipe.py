@@ -5,12 +5,13 @@ Everything here can be pickled and has no side effect, so it runs in any process
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from nextpoint.app.campaign.outputs import Output
-from nextpoint.app.planning.thinning import thinned
+from nextpoint.app.planning.thinning import guided, modelled_rows
 from nextpoint.gp.acquisition.context import Context, chooser_in
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Chooser, Strategy, TableStrategy
@@ -97,7 +98,7 @@ class Recipe:
         return bool(np.any(values[0] > values[1]))
 
     def train(self, data: Data, previous: Trained | None, quick: bool = False) -> Trained:
-        subset = thinned(data, self.seed, keeps_best=self.is_search)
+        subset = modelled_rows(self.strategy, data, self.seed, keeps_best=self.is_search)
         modelled = data if subset is None else data[subset]
         fit = self.strategy.fit(modelled, previous.fit if previous else None, quick=quick)
         if not np.isfinite([*fit.model.parameters, fit.model.mean]).all():
@@ -107,7 +108,8 @@ class Recipe:
     def chooser(self, trained: Trained, data: Data) -> Chooser:
         rng = np.random.default_rng([self.seed, len(data)])
         modelled = data[trained.rows(len(data))]
-        return chooser_in(self.context, self.strategy, trained.fit, modelled, rng)
+        make = partial(chooser_in, self.context, self.strategy, trained.fit, rng=rng)
+        return guided(self.strategy, make, modelled, self.seed, keeps_best=self.is_search)
 
     def of_interest(self, fit: Fit, data: Data, points: Array) -> Array:
         """Drop the points that are not worth measuring, unless that is all of them."""

@@ -53,9 +53,10 @@ def _is_choosing(source: Source) -> bool:
 
 
 def _validated(snapshot: Snapshot, ids: Indices) -> dict[str, Any]:
-    left_out = snapshot.cross_validate()
+    rows, left_out = snapshot.spot_check()
+    modelled = ids[snapshot.trained.rows(len(ids))][snapshot.data.has(snapshot.column)]
     return snapshot.report() | {
-        "id": ids[snapshot.trained.rows(len(ids))][snapshot.data.has(snapshot.column)].tolist(),
+        "id": modelled[rows].tolist(),
         "predicted": left_out.mean.tolist(),
         "measurement_std": left_out.measurement_std.tolist(),
     }

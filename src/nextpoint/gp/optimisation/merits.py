@@ -6,7 +6,10 @@ import numpy as np
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
+from nextpoint.gp.inference.approximate import Approximate
 from nextpoint.gp.inference.exact import Posterior
+from nextpoint.gp.inference.methods import DENSE_ROWS, condition
+from nextpoint.gp.inference.vecchia import Vecchia
 from nextpoint.gp.noise.scatter import Scatter
 from nextpoint.gp.noise.sites import with_scatter
 from nextpoint.gp.optimisation.gains import believed_values
@@ -34,7 +37,10 @@ def merits(fit: Fit, data: Data, stand_ins: Data | None = None) -> Array:
 
 
 def _judged(fit: Fit, data: Data) -> Array:
-    posterior = Posterior(fit.model, data)
+    if isinstance(posterior := _belief(fit, data), Approximate):
+        residuals, variances = posterior.leave_one_out()
+        luck = fit.model.signal * posterior.noise * residuals / variances
+        return fit.model.warp.inverse(posterior.values - luck)
     believed = believed_values(posterior)
     judged = fit.model.warp.inverse(believed)
     is_slight = np.isnan(data.stds).all() and NEGLIGIBLE_NOISE <= fit.model.noise < _SLIGHT_NOISE
@@ -42,6 +48,14 @@ def _judged(fit: Fit, data: Data) -> Array:
         return data.values if is_repeatable(posterior) else judged
     best = data[np.argsort(-believed)[:_BEST_ROWS]]
     return judged if _evidence_of_noise(fit, best) > _PROOF else data.values
+
+
+def _belief(fit: Fit, data: Data) -> Posterior | Approximate:
+    """The exact one, unless the rows are too many."""
+    if len(data) <= DENSE_ROWS:
+        return Posterior(fit.model, data)
+    belief = condition(fit.model, data)
+    return belief if isinstance(belief, Approximate) else Vecchia().condition(fit.model, data)
 
 
 def _evidence_of_noise(fit: Fit, data: Data) -> float:
