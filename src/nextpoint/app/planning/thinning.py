@@ -89,8 +89,3 @@ def _thinned(data: Data, size: int, seed: int, keeps_best: bool) -> Indices:
     others = np.random.default_rng(seed).permutation(others)[: _SPREAD_FROM * size]
     spread = spread_subset(data.points[others], size - len(best))
     return np.sort(np.concatenate([best, others[spread]]))
-
-
-def thinned(data: Data, seed: int, *, keeps_best: bool) -> Indices | None:
-    is_few = len(data) <= limits.MODELLED_ROWS
-    return None if is_few else _thinned(data, limits.MODELLED_ROWS, seed, keeps_best)
