@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ecosystem chaos fuzz lint bench
+.PHONY: demo test test-postgres test-ecosystem chaos fuzz lint bench
 
 demo: .venv/has-core
 	$(BIN)/nextpoint demo $(ARGS)
@@ -14,6 +14,11 @@ test: .venv/has-dev .venv/tried-chromium
 	-command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/playwright install --no-shell chromium
 	touch $@
+
+# Replicas, and the routes with the most SQL behind them. This needs PostgreSQL's programs.
+test-postgres: .venv/has-dev
+	REQUIRE_POSTGRES=1 $(BIN)/pytest -n 2 --dist loadfile --postgres $(ARGS) tests/postgres \
+		tests/dashboard/test_routes.py $(patsubst %,tests/server/test_%.py,arrays campaigns events steering)
 
 # Bluesky and Xopt are heavy, so they get an environment of their own.
 test-ecosystem: .venv/ecosystem/ready

@@ -13,6 +13,12 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run the shared server on PostgreSQL")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Those tests start several servers each, so they have a target of their own."""
+    is_left_out = collection_path.name == "postgres" and not config.getoption("--postgres")
+    return is_left_out or None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def one_blas_thread():
     """Test processes and their servers share a few cores."""
