@@ -24,7 +24,7 @@ def test_a_trend_and_a_cycle_are_forecast(client):
 
 def test_a_varying_length_suits_a_ringing_trace(client):
     errors = uneven.run(client)
-    assert errors["varying_length"] < 0.85 * errors["auto"]
+    assert errors["varying_length"] < 0.5 * errors["auto"]
 
 
 def test_ligands_of_one_family_end_up_together(client):

@@ -15,7 +15,7 @@ KERNELS = [
 
 
 def trace(t):
-    return np.exp(-4 * t) * np.sin(6 / (t + 0.3))
+    return np.exp(-2 * t) * np.sin(4 / (t + 0.25) ** 1.5)
 
 
 def run(client):

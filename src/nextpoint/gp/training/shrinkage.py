@@ -15,6 +15,7 @@ from nextpoint.gp.dials import Dials, members, with_members
 from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.knowledge import Training
 from nextpoint.gp.priors import Shrinking
+from nextpoint.gp.training.ascent import ascend
 from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
 
 _FREEDOMS = 0.06, 0.25, 0.5, 1.0
@@ -32,14 +33,19 @@ def shrinking(training: Training, data: Data, previous: Fit | None, quick: bool)
     folds = np.random.default_rng(0).permutation(len(data)) % _FOLDS
     fits = [replace(fit, model=_at_rest(fit.model))] * _FOLDS
     best = -np.inf, _FREEDOMS[0], 1.0
+    scores: list[float] = []
     for freedom in _FREEDOMS:
+        if freedom == _FREEDOMS[-1] and np.ptp(scores) < _CLEARLY:
+            # Freedom has changed nothing, perhaps as the other parameters have settled without it.
+            fits = [_afresh(fit, data[folds != k]) for k in range(_FOLDS)]
         fits = [_trained(each, freedom, data[folds != k]) for k, each in enumerate(fits)]
         tests = [_tested(each, data[folds != k], data[folds == k]) for k, each in enumerate(fits)]
         squares, variances = np.concatenate(tests, axis=1)
         inflation = float(np.clip(np.mean(squares / variances), 1.0, _MOST_INFLATION))
         score = -np.mean(squares / (inflation * variances) + np.log(inflation * variances))
+        scores.append(float(score))
         if score > best[0]:
-            best, fit = (float(score), freedom, inflation), fits[0]
+            best, fit = (scores[-1], freedom, inflation), fits[0]
         elif score < best[0] - _CLEARLY:
             break
     fit = refit(fit, data, tolerance=max(0.1, len(data) / 2000), evaluations=30)
@@ -71,6 +77,22 @@ def _at_rest(model: Any) -> Any:
     return _changed(
         model, lambda dials, prior: dials.with_parameters(0 * dials.parameters + prior.centre)
     )
+
+
+def _afresh(fit: Fit, data: Data) -> Fit:
+    """Train only the flexible parameters, with the kernel's others at the top of their prior."""
+    kernel, rng = _at_rest(fit.model).kernel, np.random.default_rng(0)
+    doubt = np.eye(len(kernel.parameters))
+    top = ascend(lambda p: kernel.with_parameters(p).log_prior(), kernel.parameters, doubt)
+
+    def shaken(dials: Dials, prior: Shrinking) -> Dials:  # Rest may be a saddle.
+        return dials.with_parameters(rng.normal(dials.parameters, 0.2 * prior.spread))
+
+    calm = replace(fit.model, kernel=kernel.with_parameters(top.parameters), signal=1.0, noise=0.1)
+    start = Fit.untrained(_changed(calm, shaken))
+    is_free = start.model.parameters != calm.parameters
+    held = replace(start, covariance=np.diag(np.where(is_free, 1.0, 1e-9)))
+    return Fit.untrained(_trained(held, _FREEDOMS[-1], data).model)
 
 
 def _changed(whole: Any, change: Any) -> Any:
