@@ -91,6 +91,6 @@ def serve(connection: socket.socket, wary_seconds: float) -> None:
     logging.disable()  # Work that is cut off from here on has not failed.
     for process in multiprocessing.active_children():
         process.kill()
-    last_resort = threading.Timer(0.5, os._exit, [0])  # A thread that has hung cannot be joined.
+    last_resort = threading.Timer(5, os._exit, [0])  # A thread that has hung cannot be joined.
     last_resort.daemon = True
     last_resort.start()
