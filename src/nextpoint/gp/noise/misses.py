@@ -59,6 +59,5 @@ class Misses(NamedTuple):
         slopes = model.warp.slope(self.data.values)
         return float(np.sum(np.log(slopes) - 0.5 * (self.squares + np.log(self.variances))))
 
-    def size(self, model: Model) -> float:
-        """Return the norm of the errors in the user's units."""
-        return float(np.hypot.reduce(self.data.values - model.warp.inverse(self.levels)))
+    def in_user_units(self, model: Model) -> Array:
+        return self.data.values - model.warp.inverse(self.levels)

@@ -27,8 +27,10 @@ _FEWEST_ROWS, _GLANCED_ROWS, _GLANCED_BLOCK = 48, (256, 1024), 128
 _NOTICED_SHARE, _UNEVEN = 0.6, 9.0
 # Where this share of the values are one and the same, their noise would seem to be nothing.
 _TIES = 0.2
-# Weighing the rows by it must gain this many nats a row, and may raise the errors by this factor.
-_GAIN, _TOLERATED = 0.05, 1.01
+# Weighing the rows by it must gain this many nats a row.
+_GAIN = 0.05
+# It may raise the squared errors by this many standard errors, and by this share at most.
+_CHANCE, _TOLERATED = 1.5, 0.15
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,18 @@ def learn_varying(
     before, after = (Misses.of(each.model, data, _ROWS, _BLOCK) for each in (plain, fit))
     gain = after.log_score(fit.model) - before.log_score(plain.model)
     is_likelier = gain > (0.0 if is_declared else _UNEVEN + _GAIN * len(after.data))
-    if is_likelier and after.size(fit.model) < _TOLERATED * before.size(plain.model):
+    if is_likelier and not _are_larger(
+        after.in_user_units(fit.model), before.in_user_units(plain.model)
+    ):
         return fit
     return _with_field(axes, plain, data, weighs=False) if is_declared else plain
+
+
+def _are_larger(errors: Array, others: Array) -> bool:
+    """The noisiest rows rule both sums, so a real gain can look like a small loss."""
+    size = np.hypot.reduce(others) + 1e-300
+    rises = (errors / size) ** 2 - (others / size) ** 2
+    return bool(rises.sum() > min(_CHANCE * rises.std() * np.sqrt(len(rises)), _TOLERATED))
 
 
 def _seems_to_vary(model: Model, data: Data) -> bool:
