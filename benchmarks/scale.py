@@ -40,7 +40,8 @@ def run(client: Client, data: Path | None, sizes: Sequence[int] = SIZES) -> None
     rows = [_at_size(client, field, size) for size in sizes]
     header = ["Points", "Import, s", "Training, s", "Memory, GB", "Wait, ms", "Slowest wait, ms"]
     cells = [[f"{size:,}", *row] for size, row in zip(sizes, rows, strict=True)]
-    report.publish("scale", report.table([*header, "Error"], cells))
+    plot = "![Time, memory and error against the number of points](../images/scale.png)"
+    report.publish("scale", f"{report.table([*header, 'Error'], cells)}\n\n{plot}")
     figure = Figure(figsize=(11, 2.8), layout="constrained")
     titles = {0: header[1], 1: header[2], 2: header[3], 3: header[4], 5: "Held-out error"}
     for axes, (column, title) in zip(figure.subplots(1, 5), titles.items(), strict=True):
