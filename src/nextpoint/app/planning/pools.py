@@ -27,6 +27,8 @@ CORES = os.cpu_count() or 1
 _GRACE = 60
 _LOOK_AGAIN_SECONDS = 0.1
 
+_starting = threading.Lock()
+
 
 def settle_in(threads: int) -> None:
     """Set up a child process for numerical work."""
@@ -54,8 +56,9 @@ class _Hand(ProcessPoolExecutor):
     """One process with an executor of its own, so that its death breaks no other's job."""
 
     def __init__(self, niceness: int) -> None:
-        super().__init__(1, multiprocessing.get_context("spawn"), _start_process, (niceness,))
-        self.submit(int)  # Now, since its imports take about a second.
+        with _starting:
+            super().__init__(1, multiprocessing.get_context("spawn"), _start_process, (niceness,))
+            self.submit(int)  # Now, since its imports take about a second.
         (self._process,) = self._processes.values()
 
     def kill(self) -> None:
@@ -165,6 +168,13 @@ class Pools:
     def retire(self) -> None:
         """End the jobs that are overdue, now or later."""
         self.background.is_retired = self.foreground.is_retired = True
+
+
+def end_all() -> None:
+    """Kill every process, and let no other start."""
+    _starting.acquire()
+    for process in multiprocessing.active_children():
+        process.kill()
 
 
 def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:

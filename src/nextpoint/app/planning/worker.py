@@ -3,7 +3,6 @@
 import gc
 import itertools
 import logging
-import multiprocessing
 import os
 import pickle
 import socket
@@ -16,7 +15,7 @@ from typing import Any
 
 from nextpoint.app.planning import messages
 from nextpoint.app.planning.messages import Call, Forget, Reply, Request
-from nextpoint.app.planning.pools import Workshop, settle_in
+from nextpoint.app.planning.pools import Workshop, end_all, settle_in
 from nextpoint.app.planning.seat import Seat
 
 _IDLE_SECONDS = 3600
@@ -89,8 +88,7 @@ def serve(connection: socket.socket, wary_seconds: float) -> None:
     threading.Thread(target=worker.patrol, daemon=True).start()
     worker.listen()
     logging.disable()  # Work that is cut off from here on has not failed.
-    for process in multiprocessing.active_children():
-        process.kill()
-    last_resort = threading.Timer(5, os._exit, [0])  # A thread that has hung cannot be joined.
+    end_all()
+    last_resort = threading.Timer(1, os._exit, [0])  # A thread that has hung cannot be joined.
     last_resort.daemon = True
     last_resort.start()
