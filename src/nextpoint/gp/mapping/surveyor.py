@@ -78,7 +78,8 @@ class Surveyor:
         expected, measured = np.median(noise, axis=1, keepdims=True), known.shape[1]
         distances = near.distances
         if len(pending):
-            awaited = Neighbours.among(*map(kernel.coordinates, (pending, points)), _PENDING)
+            others, own = kernel.coordinates(pending), kernel.coordinates(points)
+            awaited = Neighbours.among(others, own, _PENDING)
             known = np.concatenate([known, pending[awaited.rows]], axis=1)
             noise = np.hstack([noise, np.broadcast_to(expected, awaited.rows.shape)])
             distances = np.hstack([distances, awaited.distances])
@@ -102,8 +103,8 @@ class Surveyor:
         # The map is judged in the output's own units, whatever the model's warp.
         values, predicted = self._linear.forward(self.model.warp.inverse(both))
         misses = (values - predicted) ** 2 / variances[:, :count].ravel()
-        own = Neighbours(near.distances[:, :count], np.arange(rows.size).reshape(rows.shape))
-        return Survey(drops, own.distances[:, -1], own, values, misses)
+        nearest = Neighbours(near.distances[:, :count], np.arange(rows.size).reshape(rows.shape))
+        return Survey(drops, nearest.distances[:, -1], nearest, values, misses)
 
     def _boxes(self, points: Array, known: Array, distances: Array) -> tuple[Array, Array]:
         """Return sites in a box round each point and within the cube, and the box's volume."""
