@@ -24,6 +24,8 @@ _REPEAT_REACH, _REPEAT_SHARE = 0.02, 0.3
 _LEAPS, _RECORD = 1.2, 0.25
 # Whole numbers may be counts, of which a few in one place are common.
 _FEW_COUNTS = 10.0
+# Repeats are taken to agree to this share of their height at best.
+_FINEST = 1e-3
 
 
 class Contrast(NamedTuple):
@@ -33,6 +35,7 @@ class Contrast(NamedTuple):
         usual: The neighbours' median.
         heights: How far the reading lies from that.
         reach: How far the farthest neighbour is.
+        steps: How far the reading lies from the nearest one.
         stands_out: It lies far beyond all neighbours, or all but one.
         is_lone: It does, and neither a repeat nor the flank of a peak bears it out.
     """
@@ -40,6 +43,7 @@ class Contrast(NamedTuple):
     usual: Array
     heights: Array
     reach: Array
+    steps: Array
     stands_out: Mask
     is_lone: Mask
     is_repeated: Mask
@@ -65,7 +69,8 @@ class Contrast(NamedTuple):
             is_lone[stands_out] = _are_alone(
                 heights[stands_out], rises, is_plain, distances[stands_out], shares
             )
-        return cls(usual, heights, distances[:, -1], stands_out, is_lone, is_repeated)
+        steps = np.abs(own - around[:, 0])
+        return cls(usual, heights, distances[:, -1], steps, stands_out, is_lone, is_repeated)
 
 
 def _are_alone(
@@ -91,23 +96,28 @@ class Ordinary:
     Attributes:
         leap: The farthest that one lies from its neighbours.
         least: A smaller leap never matters.
+        repeatability: How well repeats agree that have confirmed a peak. Infinite without one.
     """
 
     low: float
     high: float
     leap: float
     least: float
+    repeatability: float
 
     @classmethod
     def of(cls, values: Array, contrast: Contrast) -> "Ordinary":
-        is_sure = ~contrast.stands_out | (contrast.is_repeated & ~contrast.is_lone)
+        is_confirmed = contrast.stands_out & contrast.is_repeated & ~contrast.is_lone
+        is_sure = ~contrast.stands_out | is_confirmed
         is_sure |= not is_sure.any()
         sure = values[is_sure]
         least = _RECORD * float(np.hypot.reduce(sure - sure.mean())) / np.sqrt(len(sure))
         least = max(least, _FEW_COUNTS * bool((values == np.round(values)).all()))
         leap = float(contrast.heights[is_sure].max())
         backed = values[is_sure | ~contrast.is_lone]
-        return cls(float(backed.min()), float(backed.max()), leap, float(least))
+        steps = contrast.steps[is_confirmed] + _FINEST * contrast.heights[is_confirmed]
+        repeatability = float(steps.max()) if len(steps) else np.inf
+        return cls(float(backed.min()), float(backed.max()), leap, float(least), repeatability)
 
     def excludes(self, values: Array) -> Mask:
         return (values < self.low) | (values > self.high)

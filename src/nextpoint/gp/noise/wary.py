@@ -26,6 +26,8 @@ _RECENT_ROWS = 32
 _RARITY = 10
 # Costs soar away from an optimum. With neighbours this far off, so many ranges are no surprise.
 _WALL_REACH, _WALL_RANGES = 0.15, 15.0
+# A noise variance this many times that of a confirmed peak's repeats is suspect.
+_EXCESS_NOISE = 25.0
 # The std of a stand-in for an outlier, over the range of the ordinary values.
 _WEIGHTLESS = 1e3
 # A repeat is made under other conditions, so those count for little in what is near.
@@ -194,8 +196,24 @@ def learn_warily(
     wary, trusted = wary.screened(data)
     if previous is not None and isinstance(earlier := previous.model.scatter, Wary):
         previous = with_scatter(previous, earlier.inner)
-    fit = training(data if trusted.all() else data[trusted], previous, quick)
+    kept = data if trusted.all() else data[trusted]
+    fit = training(kept, previous, quick)
+    if wary.ordinary and not (quick or wary.is_linked) and len(kept) <= _MOST_ROWS:
+        fit = _through_peaks(training, kept, fit, wary.ordinary.repeatability)
     return with_scatter(fit, replace(wary, inner=fit.model.scatter))
+
+
+def _through_peaks(training: Training, data: Data, fit: Fit, repeatability: float) -> Fit:
+    """Training may take a confirmed peak for noise. Then let it also start from a quiet model."""
+
+    def noise_in(model: Model) -> float:
+        return float(repeatability * model.warp.slope(data.values).max()) ** 2
+
+    if not np.isfinite(repeatability) or fit.model.noise < _EXCESS_NOISE * noise_in(fit.model):
+        return fit
+    quiet = training(replace(data, stds=np.fmin(data.stds, repeatability)), None, True)
+    start = replace(quiet.model, noise=noise_in(quiet.model), scatter=Scatter())
+    return training(data, replace(quiet, model=start), False)
 
 
 def _without(rows: Indices, size: int) -> Mask:
