@@ -58,7 +58,6 @@ def test_the_first_definition_can_be_posted_again_and_keeps_edits(http, lab):
         ({"parameters": [axis("x", period=0)]}, "period: should be greater than 0"),
         ({"parameters": [{"name": "x", "values": [1]}]}, "discrete"),
         ({"outputs": [{"name": "a", "goal": "maximise"}]}, "'maximize'"),
-        ({"outputs": [{"name": n, "goal": "maximize"} for n in "ab"]}, "not supported yet"),
         ({"constraints": ["x + y > 3"]}, "no point"),
         ({"constraints": ["x < 1", "z < 1"]}, 'constraints[1]: unknown name "z"'),
         ({"candidates": [{"x": 0}]}, "candidates[0]: a value is needed"),

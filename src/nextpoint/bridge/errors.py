@@ -1,6 +1,6 @@
 """What can go wrong between the server and an instrument."""
 
-from nextpoint.client.errors import NextpointError, Unreachable
+from nextpoint.client.errors import NextpointError
 
 
 class Unreadable(ValueError):
@@ -20,5 +20,4 @@ def is_bad_result(error: Exception) -> bool:
 
 def is_passing(error: Exception) -> bool:
     """Whether the server may only be restarting."""
-    is_away = isinstance(error, NextpointError) and error.status in (502, 503, 504)
-    return is_away or isinstance(error, Unreachable)
+    return isinstance(error, NextpointError) and error.is_passing
