@@ -21,7 +21,7 @@ from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
 _FREEDOMS = 0.06, 0.25, 0.5, 1.0
 _FOLDS, _FEWEST_ROWS, _BLOCK_SIZE = 4, 24, 128
 _MOST_INFLATION = 2.0
-# No more freedom is tried once twice the mean log score has fallen by this much.
+# A smaller difference in twice the mean log score may well be chance.
 _CLEARLY = 0.05
 
 
@@ -35,7 +35,7 @@ def shrinking(training: Training, data: Data, previous: Fit | None, quick: bool)
     best = -np.inf, _FREEDOMS[0], 1.0
     scores: list[float] = []
     for freedom in _FREEDOMS:
-        if freedom == _FREEDOMS[-1] and np.ptp(scores) < _CLEARLY:
+        if is_afresh := freedom == _FREEDOMS[-1] and np.ptp(scores) < _CLEARLY:
             # Freedom has changed nothing, perhaps as the other parameters have settled without it.
             fits = [_afresh(fit, data[folds != k]) for k in range(_FOLDS)]
         fits = [_trained(each, freedom, data[folds != k]) for k, each in enumerate(fits)]
@@ -44,7 +44,7 @@ def shrinking(training: Training, data: Data, previous: Fit | None, quick: bool)
         inflation = float(np.clip(np.mean(squares / variances), 1.0, _MOST_INFLATION))
         score = -np.mean(squares / (inflation * variances) + np.log(inflation * variances))
         scores.append(float(score))
-        if score > best[0]:
+        if score > best[0] + _CLEARLY * is_afresh:
             best, fit = (scores[-1], freedom, inflation), fits[0]
         elif score < best[0] - _CLEARLY:
             break
