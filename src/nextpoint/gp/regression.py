@@ -1,5 +1,8 @@
 """A Gaussian process for use on its own, in the user's units."""
 
+from functools import partial
+from typing import get_args
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,8 +14,10 @@ from nextpoint.gp.data import Data
 from nextpoint.gp.kernels import PROFILES
 from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.mapping import Mapping
+from nextpoint.gp.noise.kinds import Kind, with_noise
 from nextpoint.gp.outliers import without_placeholders
 from nextpoint.gp.prediction import Prediction
+from nextpoint.gp.training.large import with_inference
 
 
 class GaussianProcess:
@@ -23,13 +28,21 @@ class GaussianProcess:
         values: Shape (n,).
         std: The noise's standard deviation, for all values or for each. By default it is learned.
         kernel: "matern12", "matern32", "matern52", "rbf", or "auto" to choose from the data.
+        noise: "constant", "varying", "student-t", "poisson", "yes-no", or "auto".
     """
 
     def __init__(
-        self, points: ArrayLike, values: ArrayLike, std: ArrayLike = np.nan, kernel: str = "auto"
+        self,
+        points: ArrayLike,
+        values: ArrayLike,
+        std: ArrayLike = np.nan,
+        kernel: str = "auto",
+        noise: Kind = "auto",
     ) -> None:
         if kernel != "auto" and kernel not in PROFILES:
             raise ValueError(f"kernel should be 'auto' or one of {list(PROFILES)}, not {kernel!r}")
+        if noise not in get_args(Kind):
+            raise ValueError(f"noise should be one of {get_args(Kind)}, not {noise!r}")
         rows, measured = _rows(points), np.asarray(values, dtype=float)
         if not len(rows) or measured.shape != (len(rows),) or not np.isfinite(measured).all():
             raise ValueError(f"values should be {len(rows)} finite numbers, one for each point")
@@ -39,7 +52,10 @@ class GaussianProcess:
         self._origin = rows.min(axis=0)
         self._spans = np.where(np.ptp(rows, axis=0) > 0, np.ptp(rows, axis=0), 1.0)
         self._data = without_placeholders(Data(self._scaled(rows), measured, stds))
-        mapping = Mapping(Cube(rows.shape[1]), Knowledge(None if kernel == "auto" else (kernel,)))
+        cube, knowledge = Cube(rows.shape[1]), Knowledge(None if kernel == "auto" else (kernel,))
+        growing = partial(with_inference, None, None if knowledge.profiles else cube.axes)
+        knowledge = with_noise(knowledge.staged(growing), noise, cube.axes, can_repeat=False)
+        mapping = Mapping(cube, knowledge)
         self._fit = mapping.fit(self._data, None)
         self._predictor = mapping.predictor(self._fit, self._data)
 

@@ -12,7 +12,7 @@ from nextpoint.gp.kernels import PROFILES
 from nextpoint.gp.knowledge import Knowledge
 from nextpoint.gp.priors import Normal
 from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit
-from nextpoint.gp.training.selection import Family, select
+from nextpoint.gp.training.selection import Family, select, with_profile
 from nextpoint.gp.warps import Linear, Logarithmic, Warp
 
 # A fit that beats white noise by less, in nats a measurement, may have taken noise for signal.
@@ -22,6 +22,7 @@ _WEAK = 0.5
 _SKEWED, _KNEE, _WARP_GAIN = 1.0, 0.03, 0.5
 # Past this many measurements the quick fit is close already, and the exact likelihood is slow.
 _LARGE = 1500
+_NEIGHBOURHOOD = 128
 
 
 def train(
@@ -37,11 +38,14 @@ def train(
     def searched(warp: Warp, start: Fit | None) -> Fit:
         return select(family, data, [warp], start, quick=True)
 
+    def noisy() -> Fit:
+        return Fit.untrained(replace(family.untrained(plainest).model, signal=0.4, noise=0.6))
+
     fit = searched(plainest, previous)
     white_noise = -0.5 * np.log(2 * np.pi * np.e) - np.log(linear.scale)
-    if fit.score / fit.size < white_noise + _WEAK:
-        noisy = Fit.untrained(replace(family.untrained(plainest).model, signal=0.4, noise=0.6))
-        fit = max(fit, searched(plainest, noisy), key=lambda each: each.score)
+    is_weak = fit.score / fit.size < white_noise + _WEAK
+    if is_weak:
+        fit = max(fit, searched(plainest, noisy()), key=lambda each: each.score)
     skew = np.mean(linear.forward(data.values) ** 3)
     if abs(skew) > _SKEWED and knowledge.warp is None:
         base, tip = np.sort(data.values)[[0, -1] if skew > 0 else [-1, 0]].tolist()
@@ -51,12 +55,18 @@ def train(
             fit = rival
     if quick:
         return fit
-    evaluations = 3 if len(data) > _LARGE else 60
-    return refit(fit, data, tolerance=max(0.02, len(data) / 2000), evaluations=evaluations)
+    tolerance = max(0.02, len(data) / 2000)
+    fit = refit(fit, data, tolerance=tolerance, evaluations=3 if len(data) > _LARGE else 60)
+    if not is_weak or len(data) <= _NEIGHBOURHOOD:
+        return fit
+    # The search saw only neighbourhoods, in which a weak and smooth signal hardly shows.
+    smooth = with_profile(noisy(), profiles[-1])
+    rival = refit(smooth, data, tolerance=tolerance, rival=fit.score)
+    return max(fit, rival, key=lambda each: each.score)
 
 
 def _left_out_error(fit: Fit, data: Data) -> float:
     """Return the norm of the leave-one-out residuals within neighbourhoods, in the user's units."""
-    parts = [data[rows] for rows in neighbourhoods(data.points, 128)]
+    parts = [data[rows] for rows in neighbourhoods(data.points, _NEIGHBOURHOOD)]
     errors = [part.values - Posterior(fit.model, part).cross_validate().mean for part in parts]
     return float(np.hypot.reduce(np.concatenate(errors)))
