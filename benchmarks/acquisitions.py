@@ -27,7 +27,8 @@ def run(client: Client, data: Path | None) -> None:
     functions = {problem.name: problem for problem in function_problems()}
     maps = {problem.name: problem for problem in map_problems(None)}
     searches = {
-        name: partial(_regret, client, functions[name], 1) for name in ("branin", "beam_noisy_2d")
+        name: partial(_regret, client, functions[name], 1)
+        for name in ("branin", "gramacy_lee_1d", "beam_noisy_2d")
     }
     _publish("search", _named(*SEARCH), searches)
     batches = [{"batch": "monte_carlo", "acquisition": name} for name in MONTE_CARLO]

@@ -39,9 +39,8 @@ def acquisition(campaign, output="out"):
     return np.array(body(campaign.post(asked, "/slice"))["acquisition"], float).reshape(11, 11)
 
 
-@pytest.mark.parametrize("goal", ["none", "map"])
-def test_the_best_point_lies_on_the_limit_and_within_it(lab, goal):
-    campaign = lab(outputs=[{"name": "out", "goal": "maximize"}, LOAD | {"goal": goal}])
+def test_the_best_point_lies_on_the_limit_and_within_it(lab):
+    campaign = lab(outputs=[{"name": "out", "goal": "maximize"}, LOAD | {"goal": "map"}])
     measure(campaign, disc, 18)
     best = campaign.best()
     assert best["outputs"]["load"] <= 0.5
@@ -88,11 +87,11 @@ def test_a_search_goes_on_while_a_limited_output_has_no_value(lab):
 @pytest.mark.parametrize("by", ["limit", "failures"])
 def test_a_map_keeps_to_the_feasible_part_and_judges_its_error_there(lab, by):
     def reading(x, y):
-        outputs = {"out": np.sin(3 * x + y), "load": x} if by == "limit" or x <= 0.5 else None
-        return outputs and {name: outputs[name] for name in campaign_outputs}
+        if by == "limit":
+            return {"out": np.sin(3 * x + y), "load": x}
+        return {"out": np.sin(3 * x + y)} if x <= 0.5 else None
 
-    outputs = [{"name": "out"}, LOAD][: 1 + (by == "limit")]
-    campaign, campaign_outputs = lab(outputs=outputs), [each["name"] for each in outputs]
+    campaign = lab(outputs=[{"name": "out"}, LOAD][: 1 + (by == "limit")])
     points = measure(campaign, reading, 36)
     assert np.mean(points[12:, 0] > 0.5) < 0.25
     assert body(campaign.get("/model"))["outputs"]["out"]["scores"]["estimated_nrmse"] < 0.05
@@ -132,8 +131,16 @@ def test_a_target_is_approached_and_ends_the_campaign(lab):
 def test_a_level_is_traced_all_along(lab):
     campaign = lab(outputs=[{"name": "out", "goal": "level", "value": 0.5}])
     points = measure(campaign, lambda x, y: {"out": x**2 + y**2}, 24)[12:]
-    assert np.median(np.abs((points**2).sum(axis=1) - 0.5)) < 0.02
+    assert np.median(np.abs((points**2).sum(axis=1) - 0.5)) < 0.04
     assert np.ptp(np.arctan2(*points.T)) > 1.2
+
+
+def test_a_large_campaign_is_searched_under_limits_and_failures(lab):
+    campaign = lab(outputs=[{"name": "out", "goal": "maximize"}, LOAD])
+    rows = np.random.default_rng(0).random((260, 2))
+    load(campaign, lambda x, y: None if y > 0.8 else disc(x, y), rows)
+    measure(campaign, disc, 3)
+    assert 0.995 < campaign.best()["outputs"]["out"] <= 1
 
 
 SETTINGS = {

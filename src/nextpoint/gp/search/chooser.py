@@ -11,6 +11,7 @@ from nextpoint.gp.acquisition.strategy import Chooser, Scored
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.optimisation.favourites import WORTH_REFINING
 from nextpoint.gp.optimisation.offers import best_of
 from nextpoint.gp.optimisation.vicinity import LISTED_ROWS
 from nextpoint.gp.search.batches import Role, Rota
@@ -18,6 +19,7 @@ from nextpoint.gp.search.failures import Odds, are_failures
 from nextpoint.gp.search.members import SearchFit
 from nextpoint.gp.search.pools import Pools
 from nextpoint.gp.search.scene import Field, Scene
+from nextpoint.gp.search.scores.uncertainty import variance
 
 if TYPE_CHECKING:
     from nextpoint.gp.search.strategy import Search
@@ -101,7 +103,9 @@ class MethodChooser:
                 return _weighted(own, weight)
         role = method.batch.role(scene, method.score, self.rota)
         self.role = role.name
-        return method.search(scene, self._field(scene, role))
+        field, levels = self._field(scene, role), self._search.levels
+        found = method.search(scene, field)
+        return levels.offered(scene, field, found, self._pending) if levels else found
 
     def scene(self, rng: np.random.Generator) -> Scene:
         search = self._search
@@ -121,6 +125,7 @@ class MethodChooser:
             self._method.batch.counts_pending,
             self._pools,
         )
+        scene = search.levels.seen_from_the_top(scene) if search.levels else scene
         if search.outward is None or not len(scene.ranking.points):
             return scene
         points = scene.ranking.points[~scene.ranking.is_pending]
@@ -165,8 +170,16 @@ class MethodChooser:
         """Until a point is feasible there is nothing to beat, and any feasible one is a gain."""
         is_lost = role.is_weighted and scene.goal.is_sought and not scene.has_feasible
         score = _nothing if is_lost else role.score(scene)
+        if scene.odds is not None and scene.goal.is_sought and role.is_weighted and not is_lost:
+            score = _curious(scene, score)
         weight = self._weight(scene, role.is_weighted)
         return lambda points: np.nan_to_num(score(points) + weight(points), nan=-1e300)
+
+
+def _curious(scene: Scene, score: Field) -> Field:
+    """Where success is likely a gain can be next to nothing, and lose to any risk of failure."""
+    doubt = variance(scene)
+    return lambda points: np.logaddexp(score(points), np.log(WORTH_REFINING) + doubt(points) / 2)
 
 
 def _nothing(points: Array) -> Array:

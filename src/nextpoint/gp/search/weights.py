@@ -7,8 +7,9 @@ from nextpoint.gp.search.failures import Odds, are_failures
 from nextpoint.gp.search.scene import Field, Scene
 
 # Between these shares of failures among the latest rows, the chance asked for rises like this.
-_LATEST, _SHARES, _CHANCES = 10, (0.1, 0.4), (0.45, 0.92)
-_STEEPNESS = 100.0
+_LATEST, _SHARES, _CHANCES = 10, (0.3, 0.6), (0.45, 0.92)
+# The powers of the chance, below the usual one and below that which is asked for.
+_DISLIKE, _STEEPNESS = 3.0, 100.0
 
 
 def feasibility(scene: Scene) -> Field:
@@ -35,6 +36,7 @@ def _success(odds: Odds, failing: float) -> Field:
 
     def field(points: Array) -> Array:
         chances = odds.log_chance(points)
-        return np.minimum(chances - usual, 0.0) + _STEEPNESS * np.minimum(chances - least, 0.0)
+        below_usual, below_least = np.minimum(chances - np.array([[usual], [least]]), 0.0)
+        return _DISLIKE * below_usual + _STEEPNESS * below_least
 
     return field
