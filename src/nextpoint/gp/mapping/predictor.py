@@ -16,6 +16,8 @@ from nextpoint.gp.warps import Linear
 
 # A measurement's spacing is the distance that takes in this many others.
 _SPACED_FROM = 12
+# As a share of the way to the farthest neighbour.
+_REPLICATE = 0.005
 _CHUNK = 8192
 
 
@@ -69,9 +71,8 @@ class MapPredictor:
             self._noises[:, rows],
             misses,
         )
-        # A row that is there twice predicts itself, and says nothing of the error elsewhere.
-        nearest = neighbours.rows[:, 0]
-        is_fair = (neighbours.distances[:, 0] > 0) | (values[nearest] != values[rows])
+        # A replicate is predicted by its twin, and says nothing of the error elsewhere.
+        is_fair = neighbours.distances[:, 0] > _REPLICATE * neighbours.distances[:, -1]
         self._share, self._weights = 0.0, np.eye(len(left_out.variance_clues))[0]
         if is_fair.sum() > max(NEIGHBOURS, len(rows) // 2):
             fair, errors = _Opinions(*(each[..., is_fair] for each in left_out)), errors[is_fair]
