@@ -17,7 +17,8 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from nextpoint.app import logs
-from nextpoint.app.planning import vigil
+from nextpoint.app.planning import cluster, vigil
+from nextpoint.gp import spreading
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -41,6 +42,8 @@ def settle_in(threads: int) -> None:
 def _start_process(niceness: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     settle_in(threads=min(max(1, CORES // 4), 8))
+    if cluster.ADDRESS:  # Never in the worker process itself, whose loop must not wait for it.
+        spreading.engine.set(cluster.Cluster(cluster.ADDRESS))
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness))
 
@@ -152,7 +155,8 @@ class Workshop:
     """Training has processes of its own, so that nobody's request queues behind it."""
 
     def __init__(self) -> None:
-        self.background = Hands(min(max(1, CORES // 2), 4), niceness=19)
+        trainers = 4 if cluster.ADDRESS else min(max(1, CORES // 2), 4)  # Those mostly wait.
+        self.background = Hands(trainers, niceness=19)
         self.foreground = Hands(min(CORES + 1, 6), niceness=5)
         self.studies = Hands(1, niceness=10, ready=0)  # It holds a study between its steps.
 

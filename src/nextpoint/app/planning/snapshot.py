@@ -21,9 +21,12 @@ from nextpoint.gp.inference.belief import Belief
 from nextpoint.gp.inference.methods import inference_of
 from nextpoint.gp.noise.grain import with_grain
 from nextpoint.gp.prediction import Prediction, Predictor, SpotChecked
+from nextpoint.gp.spreading import spread, width
 from nextpoint.gp.training.fitting import Fit
 
 _ERROR_POINTS = 512
+# From this many points a prediction is spread, though each piece then conditions the model anew.
+_LARGE_REQUEST = 20_000
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,10 @@ class Snapshot:
         return [replace(self, column=column) for column, size in enumerate(self.sizes) if size]
 
     def predict(self, points: Array) -> Prediction:
-        return self._unsigned(self.predictor.predict(points))
+        if len(points) < _LARGE_REQUEST:
+            return self._predicted(points)
+        pieces = np.array_split(points, min(width(), 2 * len(points) // _LARGE_REQUEST))
+        return Prediction(*map(np.concatenate, zip(*spread(self._predicted, pieces), strict=True)))
 
     def cross_validate(self) -> Prediction:
         return self._unsigned(self.predictor.cross_validate())
@@ -139,6 +145,9 @@ class Snapshot:
         data = self.data.column(self.column)
         values = self.output.sign * data.values[~self.fit.model.scatter.trusted(data)]
         return {"outliers": values.tolist()} if len(values) else {}
+
+    def _predicted(self, points: Array) -> Prediction:
+        return self._unsigned(self.predictor.predict(points))
 
     def _unsigned(self, prediction: Prediction) -> Prediction:
         return prediction._replace(mean=self.output.sign * prediction.mean)

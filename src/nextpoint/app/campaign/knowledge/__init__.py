@@ -2,7 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from nextpoint.app.campaign.knowledge import coupling, inference, noise, shape, structure, training
+from nextpoint.app.campaign.knowledge import (
+    coupling,
+    inference,
+    noise,
+    shape,
+    sparsity,
+    structure,
+    training,
+)
 
 if TYPE_CHECKING:
     from nextpoint.app.campaign.definition import Definition
@@ -10,6 +18,7 @@ if TYPE_CHECKING:
 
 class ModelChoice(
     training.TrainingFields,
+    sparsity.SparsityFields,
     inference.InferenceFields,
     coupling.CouplingFields,
     noise.NoiseFields,
@@ -24,5 +33,5 @@ class OutputKnowledge(coupling.DerivativeFields, shape.ShapeFields, noise.Output
 
 def check(definition: "Definition") -> None:
     """Refuse what cannot work, with the reason."""
-    for topic in structure, noise, shape, coupling, inference, training:
+    for topic in structure, noise, shape, coupling, inference, sparsity, training:
         topic.check(definition)

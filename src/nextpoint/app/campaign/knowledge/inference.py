@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class InferenceFields(Strict):
-    inference: Literal["auto", "exact", "vecchia", "fitc", "vfe"] = "auto"
+    inference: Literal["auto", "exact", "vecchia", "fitc", "vfe", "gp2scale"] = "auto"
     """`auto` is exact on few measurements, and on many chooses a method that takes them all."""
 
 
