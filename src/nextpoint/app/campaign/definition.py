@@ -8,11 +8,17 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_core import from_json, to_json
 
-from nextpoint.app.campaign import knowledge, limits, plugins, strategies
+from nextpoint.app.campaign import fidelities, knowledge, limits, plugins, strategies
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.expressions import Expression
 from nextpoint.app.campaign.outputs import Output
-from nextpoint.app.campaign.parameters import Continuous, Parameter, Point, require_distinct
+from nextpoint.app.campaign.parameters import (
+    Continuous,
+    Fidelity,
+    Parameter,
+    Point,
+    require_distinct,
+)
 from nextpoint.app.campaign.schema import Positive, Source, Strict
 from nextpoint.app.campaign.space import Axes, Constraints, Interest, Listed, Region, Stage, Zone
 from nextpoint.app.campaign.stopping import Stop
@@ -75,6 +81,7 @@ class Definition(Strict):
         self.stop.check_against(self.outputs)
         knowledge.check(self)
         strategies.check(self)
+        fidelities.check(self)
         return self
 
     @cached_property
@@ -89,8 +96,21 @@ class Definition(Strict):
 
     @property
     def can_recheck(self) -> bool:
-        """Whether a point may be measured again to settle a doubt."""
-        return bool(self.recheck_after) and (self.repeats or self.candidates is None)
+        """Whether a point may be measured again to settle a doubt.
+
+        Doubt comes from its neighbours, which the few at a costly level do not have.
+        """
+        may_repeat = self.repeats or self.candidates is None
+        return bool(self.recheck_after) and may_repeat and self.fidelity is None
+
+    @cached_property
+    def fidelity(self) -> Fidelity | None:
+        return next((each for each in self.parameters if isinstance(each, Fidelity)), None)
+
+    @property
+    def truth(self) -> Point:
+        """The top level of its fidelity, if it has one."""
+        return {self.fidelity.name: self.fidelity.truth} if self.fidelity else {}
 
     @cached_property
     def observed(self) -> list[str]:

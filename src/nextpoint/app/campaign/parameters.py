@@ -38,8 +38,6 @@ def require_distinct(what: str, items: Iterable[Hashable]) -> None:
 
 
 class BaseParameter(Strict):
-    unsupported = frozenset({"costs"})
-
     name: Label
     unit: Label | None = None
     controlled: bool = True
@@ -343,6 +341,34 @@ class Categorical(BaseParameter):
         return numbers
 
 
+class Fidelity(Categorical):
+    """Ways to measure the same thing, from the cheapest to the truth."""
+
+    type: Literal["fidelity"]  # type: ignore[assignment]
+    values: Annotated[list[Label], Field(min_length=2, max_length=limits.LEVELS)]
+    costs: Annotated[list[Annotated[Positive, Field(le=1e100)]], Field(max_length=limits.LEVELS)]
+    """That of one measurement at each level, in any one unit."""
+
+    @model_validator(mode="after")
+    def _check_costs(self) -> Self:
+        if not self.controlled:
+            raise Invalid(f"the fidelity {quoted(self.name)} must be controlled")
+        if len(self.costs) != len(self.values):
+            raise Invalid(f"{quoted(self.name)} needs {len(self.values)} costs, one for each value")
+        if self.costs != sorted(self.costs):
+            raise Invalid(f"the costs of {quoted(self.name)} must not fall; list the truth last")
+        return self
+
+    @property
+    def truth(self) -> str:
+        return self.values[-1]
+
+    def cost(self, point: Point) -> float:
+        """An unknown level costs nothing."""
+        number = self.number(point.get(self.name, ""))
+        return 0.0 if math.isnan(number) else self.costs[int(number)]
+
+
 def _tag(data: Any) -> str:
     if not isinstance(data, dict):
         return getattr(data, "type", "continuous") + TAG_MARK
@@ -353,11 +379,12 @@ Parameter = Annotated[
     Annotated[Continuous, Tag("continuous" + TAG_MARK)]
     | Annotated[Integer, Tag("integer" + TAG_MARK)]
     | Annotated[Discrete, Tag("discrete" + TAG_MARK)]
-    | Annotated[Categorical, Tag("categorical" + TAG_MARK)],
+    | Annotated[Categorical, Tag("categorical" + TAG_MARK)]
+    | Annotated[Fidelity, Tag("fidelity" + TAG_MARK)],
     Discriminator(
         _tag,
         custom_error_type="parameter_type",
         custom_error_message='should have the type "continuous" or "integer" (with min and max), '
-        'or "discrete" or "categorical" (with values)',
+        'or "discrete" or "categorical" (with values), or "fidelity" (with values and costs)',
     ),
 ]

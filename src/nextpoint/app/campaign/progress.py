@@ -56,6 +56,8 @@ class Progress:
         exposure: The usual time of a measurement lately.
         best: The optimised outputs' merits in the measurements that no other matches. It last
             grew at the count `improved_at`.
+        cost, cheap: What the counted measurements have cost, and how many lie below the top level
+            of a fidelity. `improved_at` leaves those out.
         cleared: How many runs of failures have not proved to be the machine's.
         arrays: The number of measurements with arrays.
         sound_arrays: The number of those that neither failed nor are excluded.
@@ -74,6 +76,8 @@ class Progress:
     stations: dict[str, Station] = field(default_factory=dict)
     best: list[list[float]] | None = None
     improved_at: int = 0
+    cost: float = 0.0
+    cheap: int = 0
     estimates: dict[str, Estimate] = field(default_factory=dict)
     cleared: int = 0
     arrays: int = 0

@@ -55,7 +55,9 @@ class Campaign:
     def ending(self) -> Ending | None:
         """What finished it, if it has finished."""
         definition = self.definition
-        for ending in definition.stop.endings(definition.outputs, self.counted, self.progress):
+        price = definition.fidelity.costs[-1] if definition.fidelity else 0.0
+        endings = definition.stop.endings(definition.outputs, self.counted, self.progress, price)
+        for ending in endings:
             return ending
         if self.is_exhausted:
             return Ending("exhausted", "every legal point has been measured")

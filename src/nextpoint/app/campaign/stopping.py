@@ -27,6 +27,8 @@ class Stop(Strict):
     """This many measurements, not counting excluded ones."""
     seconds: Positive | None = None
     """This much instrument time: measuring and moving."""
+    cost: Positive | None = None
+    """A budget for the `costs` of a fidelity. It is spent when it cannot pay for the top level."""
     deadline: Time | None = None
     value: Finite | None = None
     """A measurement of the optimised output that is at least this good, and meets every
@@ -53,9 +55,11 @@ class Stop(Strict):
             raise Invalid("stop.patience needs an output with a goal")
 
     def endings(
-        self, outputs: Sequence[Output], counted: int, progress: Progress
+        self, outputs: Sequence[Output], counted: int, progress: Progress, top_cost: float
     ) -> Iterator[Ending]:
         """Yield the rules that have been met."""
+        if self.cost and progress.cost + top_cost > self.cost * (1 + 1e-12):
+            yield Ending("cost", f"it spent {progress.cost:g} of its budget of {self.cost:g}")
         if self.measurements and counted >= self.measurements:
             plural = "s" * (self.measurements > 1)
             yield Ending("measurements", f"it reached {self.measurements} measurement{plural}")
@@ -77,7 +81,8 @@ class Stop(Strict):
         if self.error and all(max(each.error, each.before) <= self.error for each in estimates):
             yield Ending("error", f"its estimated error fell to {self.error:g}")
         stalls = [each.size - each.improved_at for each in estimates]
-        improved_at = counted if best is None else max(progress.improved_at, _LONGEST_START)
+        counted, start = counted - progress.cheap, _LONGEST_START - progress.cheap
+        improved_at = counted if best is None else max(progress.improved_at, start)
         stalls += [counted - improved_at] * len(sought)
         if self.patience and min(stalls) >= self.patience:
             yield Ending("patience", f"it made no progress in {self.patience} measurements")

@@ -29,6 +29,9 @@ def _best(question: Best, planner: Planner, pools: Pools) -> Rest:
     recipe = learner.recipe
     rows = planner.observations.rows(recipe)
     is_eligible = planner.observations.are_legal(rows)
+    if fidelity := planner.definition.fidelity:
+        top = planner.encoding.columns_of(fidelity.name)[-1]
+        is_eligible &= planner.observations["columns"][rows, top] == 1
     readings = [_read(planner, output)[rows] for output in recipe.outputs]
     for output, values in zip(recipe.outputs, readings, strict=True):
         is_eligible &= output.require.admits(values) if output.require else True

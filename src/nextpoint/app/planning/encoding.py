@@ -46,6 +46,9 @@ class Encoding:
     def middle_context(self) -> Array:
         return self.encode(self._middle)[0] * self.is_observed
 
+    def columns_of(self, name: str) -> Indices:
+        return np.flatnonzero(self.axes == list(self.definition.axes.by_name).index(name))
+
     def has_moved(self, old: Array, new: Array) -> bool:
         """Say whether a context has changed enough for planning to follow it."""
         steps = np.where(self.is_clock, _TICK * np.abs(new), _DRIFT)

@@ -5,6 +5,7 @@ from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.coupling import coupled
 from nextpoint.app.planning.encoding import Encoding
 from nextpoint.app.planning.knowledge import knowledge_of
+from nextpoint.app.planning.levels import levels_of
 from nextpoint.app.planning.recipe import Recipe
 from nextpoint.app.planning.searches import composed, start_of
 from nextpoint.gp.acquisition.context import Context
@@ -23,7 +24,8 @@ def lineup(
 
 
 def _alone(encoding: Encoding, output: Output, context: Array, seed: int) -> Recipe:
-    definition, domain = encoding.definition, encoding.domain(context)
+    definition = encoding.definition
+    domain = levels_of(encoding, context) or encoding.domain(context)
     knowledge = knowledge_of(encoding, output)
     strategy: Strategy = Mapping(domain, knowledge)
     if output.is_label:
@@ -32,6 +34,8 @@ def _alone(encoding: Encoding, output: Output, context: Array, seed: int) -> Rec
     is_limit = output.require and output.goal == "none"
     if output.is_optimised or (is_limit and any(o.is_optimised for o in definition.outputs)):
         strategy = Maximising(domain, knowledge, start_of(encoding, context))
+    elif definition.fidelity:  # Each of the few costly results calls for a fit, as in a search.
+        strategy = Maximising(domain, knowledge)
     is_compared = output.is_optimised and definition.observed
     common = Context(encoding.is_observed, context) if is_compared else None
     aim = None if output.goal == "none" else f"{output.goal} {output.name}"

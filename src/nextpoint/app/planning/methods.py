@@ -28,6 +28,12 @@ _DEFAULTS = {
         partial(mixed, parts=[(contours.target_probability, 2), (uncertainty.variance, 1)])
     ),
 }
+# An output's own strategy would take a cheap reading for the truth.
+_AT_LEVELS = {
+    "map": Method(uncertainty.integrated_variance),
+    "maximize": Method(improvement.lead),
+    "minimize": Method(improvement.lead),
+}
 # The first that can weigh as many objectives.
 _USUAL = "ei", "ehvi", "srmo"
 _HEDGED = "pi", "ei", "ucb"
@@ -46,7 +52,7 @@ def method_for(definition: Definition, goal: list[Output]) -> Method:
     is_named = choice.is_named_for(output)
     batch = choice.batch if output.is_optimised else "auto"
     if batch == "auto" and not is_named and len(goal) == 1:
-        return _DEFAULTS[output.goal]
+        return (_AT_LEVELS if definition.fidelity else {}).get(output.goal, _DEFAULTS[output.goal])
     if batch == "auto" and not is_named and all(each.goal == "target" for each in goal):
         return Method(matching.together, search=along_front)
     usual = next(name for name in _USUAL if len(goal) <= ACQUISITIONS[name].objectives[1])

@@ -11,6 +11,7 @@ from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.campaign.records import Measurement
 from nextpoint.app.planning.encoding import Encoding
 from nextpoint.app.planning.learner import Learner, Surroundings
+from nextpoint.app.planning.levels import cheaply
 from nextpoint.app.planning.lineup import lineup
 from nextpoint.app.planning.observations import Observations
 from nextpoint.app.planning.recipe import Recipe
@@ -193,8 +194,10 @@ class Planner:
         if any(output.is_optimised for output in self.definition.outputs):
             start = start_of(self.encoding, self.context)
             search = Maximising(self.encoding.domain(self.context), start=start)
-            return search.start_candidates(_START_CANDIDATES, rng) * ~self.encoding.is_observed
-        return self.encoding.sample(_START_CANDIDATES, rng)
+            places = search.start_candidates(_START_CANDIDATES, rng) * ~self.encoding.is_observed
+        else:
+            places = self.encoding.sample(_START_CANDIDATES, rng)
+        return cheaply(self.encoding, self.context, places) if self._turns else places
 
 
 def _turns(definition: Definition, recipes: list[Recipe]) -> list[int]:

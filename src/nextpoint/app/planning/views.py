@@ -19,6 +19,7 @@ from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Indices
 from nextpoint.gp.coupling.strategy import Coupled
 from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.search.levels import Levels
 from nextpoint.gp.search.strategy import Search
 
 
@@ -102,6 +103,8 @@ def _acquisition(snapshot: Snapshot, encoding: Encoding, points: Array) -> Array
 def _all_over(strategy: Any, domain: Domain) -> Any:
     """Return any strategy for another domain, all of which it scores, wherever it started."""
     changes: dict[str, Any] = {"domain": domain}
+    if isinstance(strategy.domain, Levels):
+        changes["domain"] = replace(strategy.domain, whole=domain, cheaper=())
     if isinstance(strategy, Maximising | Search):
         changes["start"] = None
     if isinstance(strategy, Coupled):

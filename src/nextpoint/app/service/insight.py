@@ -50,10 +50,10 @@ async def crossing(backend: Backend, name: str, request: CrossingRequest) -> dic
         span = [b if end is None else end for end, b in zip(given, parameter.bounds, strict=True)]
         if span[0] >= span[1]:
             raise Invalid(f"until should lie above since, {span[0]}, not at {span[1]}")
+        held = definition.truth | request.at
         with at("at"):
             points = [
-                definition.axes.checked(clock.stamped(request.at | {request.along: end}))
-                for end in span
+                definition.axes.checked(clock.stamped(held | {request.along: end})) for end in span
             ]
         ends = models.numbers_of(definition, points)
         line = ends[:1].repeat(_TICKS, axis=0)

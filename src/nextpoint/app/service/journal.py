@@ -83,26 +83,30 @@ def set_excluded(
 
 
 def find_best(connection: Connection, campaign: Campaign) -> None:
-    """Go through all measurements anew, for the rules that follow the best value."""
-    campaign.progress.best = None
-    if campaign.definition.stop.follows_the_best:
+    """Go through all measurements anew, for the rules that follow the best value or the cost."""
+    campaign.progress.best, campaign.progress.cost, campaign.progress.cheap = None, 0.0, 0
+    if campaign.definition.stop.follows_the_best or campaign.definition.fidelity:
         follow_best(campaign, measurements.page(connection, campaign.id, 0, campaign.rows))
 
 
 def follow_best(campaign: Campaign, latest: Sequence[Measurement]) -> None:
-    """Note the best legal values among the campaign's latest rows."""
-    definition = campaign.definition
+    """Note the best legal values among the campaign's latest rows, and what those cost."""
+    definition, progress = campaign.definition, campaign.progress
+    rows = counted = [row for row in latest if not row.excluded]
+    if fidelity := definition.fidelity:
+        rows = [row for row in counted if row.parameters.get(fidelity.name) == fidelity.truth]
+        progress.cost += sum(fidelity.cost(row.parameters) for row in counted)
+        progress.cheap += len(counted) - len(rows)
     sought = [output for output in definition.outputs if output.is_optimised]
     if not (sought and definition.stop.follows_the_best):
         return
-    rows = [row for row in latest if not row.excluded]
     is_legal = definition.space.admits_roughly(definition.controls.numbers(r.meant for r in rows))
     for count, row in enumerate(rows):
         values = as_judged(definition, row.outputs, row.seconds)
         merits = [each.merit(v) for each in sought if (v := values.get(each.name)) is not None]
         is_sound = not row.failed and are_met(definition.outputs, values)
         if len(merits) == len(sought) and is_legal[count] and is_sound:
-            campaign.progress.see_merits(merits, campaign.counted - len(rows) + count + 1)
+            progress.see_merits(merits, campaign.counted - progress.cheap - len(rows) + count + 1)
 
 
 def _listed(chosen: Sequence[Suggestion]) -> list[dict[str, Any]]:

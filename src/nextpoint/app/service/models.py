@@ -103,7 +103,9 @@ async def best(backend: Backend, name: str) -> list[Best] | str:
     if not sought:
         return f"no output has the goal {SOUGHT_GOALS}"
     if not found:
-        return f"no measurement of {quoted(sought[0])} lies within the bounds and constraints" + (
+        level = "".join(f" at {quoted(each)}" for each in campaign.definition.truth.values())
+        what = quoted(sought[0]) + level
+        return f"no measurement of {what} lies within the bounds and constraints" + (
             ", and meets every requirement" * any(output.require for output in outputs)
         )
     latest = await campaigns.get(backend, name)
@@ -137,6 +139,7 @@ async def clock_of(backend: Backend, name: str) -> Clock:
 
 
 def numbers_of(definition: Definition, points: list[dict[str, Any]]) -> Array:
+    points = [definition.truth | point for point in points] if definition.fidelity else points
     checked = checked_points(definition.axes, points, "points")
     numbers = definition.axes.numbers(checked)
     is_placed = (np.abs(definition.axes.to_unit(numbers)) < _FARTHEST).all(axis=1)

@@ -62,7 +62,7 @@ def _layout(definition: Definition, centre: Point) -> tuple[dict[str, list[Value
     middle = {
         each.name: each.value(each.snap(each.from_unit(np.array([0.5]))).item()) for each in given
     }
-    held = middle | centre | definition.frozen
+    held = middle | centre | definition.truth | definition.frozen
     return ticks, {name: held[name] for name in middle if name not in ticks}
 
 

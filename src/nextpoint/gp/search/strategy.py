@@ -11,11 +11,13 @@ from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.arrays import Array, Mask
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.belief import Belief
+from nextpoint.gp.kernels.cokriging import cokriged
 from nextpoint.gp.optimisation.outward import Outward
 from nextpoint.gp.prediction import Predictor
 from nextpoint.gp.search import failures
 from nextpoint.gp.search.aims import Goal, Limit
 from nextpoint.gp.search.chooser import MethodChooser
+from nextpoint.gp.search.levels import Levels
 from nextpoint.gp.search.members import Member, SearchFit
 from nextpoint.gp.search.method import Method
 from nextpoint.gp.training.fitting import Fit
@@ -43,11 +45,16 @@ class Search:
 
     @property
     def start_size(self) -> int:
-        return self.members[0].strategy.start_size
+        own = self.members[0].strategy.start_size
+        return self.levels.start_size(own) if self.levels and self.start is None else own
 
     @property
     def eager_until(self) -> int:
         return self.members[0].strategy.eager_until
+
+    @property
+    def levels(self) -> Levels | None:
+        return self.domain if isinstance(self.domain, Levels) else None
 
     @cached_property
     def outward(self) -> Outward | None:
@@ -65,6 +72,10 @@ class Search:
         if self.learns_failures:
             last = earlier.classifier if earlier else None
             classifier = failures.train(self.domain.axes, data, last, quick)
+            if self.levels and last is None:  # Later trainings go on from this kernel.
+                names = tuple(map(str, self.levels.columns))
+                start = Fit.untrained(cokriged(self.levels.columns, names, classifier.model, data))
+                classifier = failures.train(self.domain.axes, data, start, quick)
         return SearchFit(**first | {"parts": parts}, members=fits, classifier=classifier)
 
     def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> MethodChooser:

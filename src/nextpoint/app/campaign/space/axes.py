@@ -12,6 +12,7 @@ from nextpoint.app.campaign.parameters import (
     Array,
     BaseParameter,
     Categorical,
+    Fidelity,
     Mask,
     Numeric,
     Point,
@@ -128,6 +129,7 @@ class Axes:
         return {
             parameter.name: length * parameter.extent if isinstance(parameter, Numeric) else length
             for parameter, length in zip(self.parameters, unit_lengths.tolist(), strict=True)
+            if not isinstance(parameter, Fidelity)
         }
 
     def within(self, numbers: Array, slack: float = 1e-12) -> Mask:

@@ -54,8 +54,12 @@ def holding(
     fixed: Mapping[str, Any],
     freed: frozenset[str] = frozenset(),
 ) -> Definition:
-    """Return the definition with the controls among `fixed` frozen, and `freed` not."""
-    frozen = {name: value for name, value in definition.frozen.items() if name not in freed}
+    """Return the definition with the controls among `fixed` frozen, and `freed` not.
+
+    A fidelity is otherwise held at its top level.
+    """
+    usual = definition.frozen | definition.truth
+    frozen = {name: value for name, value in usual.items() if name not in freed}
     for name, value in fixed.items():
         with at(f"{field}.{name}"):
             parameter = named(definition, name)

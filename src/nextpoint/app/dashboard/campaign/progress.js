@@ -61,7 +61,7 @@ export function makeProgress(feed, view, model) {
       const rival = sought[(sought.indexOf(output) + 1) % sought.length];
       setText(tiles[0].title, "Pareto set of the readings");
       course.draw(inputs, colours, () => {
-        const front = table.paretoSet(campaign.outputs);
+        const front = table.paretoSet(campaign);
         setText(tiles[0].figure, String(front.length));
         return frontChart(table, [rival, output], front, colours);
       });

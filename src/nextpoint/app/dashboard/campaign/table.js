@@ -48,8 +48,10 @@ export class Table {
     return !this.failed[row] && !this.excluded[row];
   }
 
-  /** Whether a row is sound, and has readings that meet what these outputs require. */
-  isGood(row, outputs) {
+  /** Whether a row is sound, at the top level, and meets what a campaign's outputs require. */
+  isGood(row, { outputs, parameters }) {
+    const fidelity = parameters.find(({ type }) => type === "fidelity");
+    if (fidelity && this.column(fidelity.name)[row] !== fidelity.values.at(-1)) return false;
     const meets = ({ name, require }) => {
       const value = this.column(name)[row];
       return value !== null && value >= (require.min ?? value) && value <= (require.max ?? value);
@@ -58,23 +60,23 @@ export class Table {
   }
 
   /** The good rows whose reading of one of the outputs beat all before. */
-  records(output, outputs) {
+  records(output, campaign) {
     const [values, rows] = [this.column(output.name), []];
     values.forEach((value, row) => {
       const isBetter = !rows.length || merit(output, value) > merit(output, values[rows.at(-1)]);
-      if (value !== null && isBetter && this.isGood(row, outputs)) rows.push(row);
+      if (value !== null && isBetter && this.isGood(row, campaign)) rows.push(row);
     });
     return rows;
   }
 
   /** The good rows that no other matches in all of the optimised outputs. */
-  paretoSet(outputs) {
-    const sought = outputs.filter(isOptimised);
+  paretoSet(campaign) {
+    const sought = campaign.outputs.filter(isOptimised);
     const matches = (a, b) => a.merits.every((each, index) => each >= b.merits[index]);
     let front = [];
     for (let row = 0; row < this.length; row++) {
       const readings = sought.map(({ name }) => this.column(name)[row]);
-      if (readings.includes(null) || !this.isGood(row, outputs)) continue;
+      if (readings.includes(null) || !this.isGood(row, campaign)) continue;
       const entry = { row, merits: readings.map((each, index) => merit(sought[index], each)) };
       if (!front.some((known) => matches(known, entry)))
         front = [...front.filter((known) => !matches(entry, known)), entry];

@@ -41,7 +41,7 @@ export class View {
       outputs.find(({ name }) => name === this.choices.output) ??
       outputs.find(isOptimised) ??
       outputs[0];
-    this.records = isOptimised(this.output) ? table.records(this.output, outputs) : [];
+    this.records = isOptimised(this.output) ? table.records(this.output, campaign) : [];
     this.best = this.records.at(-1);
     [this.x, this.y] = this.#axes(campaign, ties);
 
@@ -91,6 +91,7 @@ export class View {
   }
 
   #usual(parameter, table, ties) {
+    if (parameter.type === "fidelity") return parameter.values.at(-1);
     const row = parameter.controlled ? this.best : table.length - 1;
     const mixture = ties.find((tie) => tie.total && tie.parameters.includes(parameter.name));
     return (

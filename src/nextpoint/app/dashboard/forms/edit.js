@@ -3,15 +3,16 @@
 import { h, labelled, quiet, select } from "../lib/dom.js";
 import { title } from "../lib/format.js";
 import { openDialog } from "../lib/notices.js";
+import { isCategory } from "../plots/scales.js";
 import { form, input, numberIn, textIn } from "./form.js";
 import { limitFields } from "./rows.js";
 
 function boundsRow(parameter, index, frozen) {
   const place = `parameters[${index}]`;
   const [min, max] = ["min", "max"].map((end) => input(`${place}.${end}`, parameter[end]));
-  const isCategory = parameter.type === "categorical";
+  const isLabel = isCategory(parameter);
   const heldAt = new Map(Object.entries(frozen)).get(parameter.name);
-  const held = isCategory
+  const held = isLabel
     ? select([["", "free"], ...parameter.values], heldAt ?? "")
     : input(undefined, heldAt, { placeholder: "free" });
   const hasBounds = "min" in parameter;
@@ -26,7 +27,7 @@ function boundsRow(parameter, index, frozen) {
     element,
     parameter: () =>
       hasBounds ? { ...parameter, min: numberIn(min), max: numberIn(max) } : parameter,
-    frozen: () => [parameter.name, isCategory ? textIn(held) : numberIn(held)],
+    frozen: () => [parameter.name, isLabel ? textIn(held) : numberIn(held)],
   };
 }
 

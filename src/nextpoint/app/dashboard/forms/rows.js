@@ -1,9 +1,10 @@
 // The rows of a definition's form. Each has an element, and reads itself as JSON.
 
 import { button, h, labelled, select } from "../lib/dom.js";
+import { isCategory } from "../plots/scales.js";
 import { asNumber, input, itemsIn, numberIn, textIn } from "./form.js";
 
-const TYPES = ["continuous", "integer", "discrete", "categorical"];
+const TYPES = ["continuous", "integer", "discrete", "categorical", "fidelity"];
 const GOALS = [["map", "map it everywhere"], "maximize", "minimize", ["none", "only record it"]];
 
 export function parameterRow() {
@@ -16,17 +17,22 @@ export function parameterRow() {
   const range = [labelled("Min", min), labelled("Max", max), labelled("Step", step)];
   const list = labelled("Values", values);
   const numeric = [labelled("Scale", scale), labelled("Speed per second", speed)];
-  const isListed = () => ["discrete", "categorical"].includes(type.value);
+  const costs = input(".costs", "", { placeholder: "cheapest first" });
+  const prices = labelled("Costs", costs);
+  const hasLabels = () => isCategory({ type: type.value });
+  const isListed = () => hasLabels() || type.value === "discrete";
 
   function showFields() {
     for (const field of range) field.hidden = isListed();
-    for (const field of numeric) field.hidden = type.value === "categorical";
+    for (const field of numeric) field.hidden = hasLabels();
+    prices.hidden = type.value !== "fidelity";
     list.hidden = !isListed();
   }
 
   function read() {
     const common = { name: textIn(name), type: type.value, unit: textIn(unit) };
-    if (type.value === "categorical") return { ...common, values: itemsIn(values, ",") };
+    if (type.value === "fidelity") common.costs = itemsIn(costs, ",").map(asNumber);
+    if (hasLabels()) return { ...common, values: itemsIn(values, ",") };
     const extent = isListed()
       ? { values: itemsIn(values, ",").map(asNumber) }
       : { min: numberIn(min), max: numberIn(max), step: numberIn(step) };
@@ -39,6 +45,7 @@ export function parameterRow() {
     labelled("Type", type),
     ...range,
     list,
+    prices,
     labelled("Unit", unit),
     ...numeric,
   ];

@@ -156,6 +156,8 @@ function thinned(items, most) {
   return items.filter((_, index) => index % stride === 0);
 }
 
+export const isCategory = ({ type }) => ["categorical", "fidelity"].includes(type);
+
 export function scaleOf(parameter) {
-  return parameter.type === "categorical" ? new Categories(parameter) : new Numbers(parameter);
+  return isCategory(parameter) ? new Categories(parameter) : new Numbers(parameter);
 }

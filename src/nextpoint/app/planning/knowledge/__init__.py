@@ -2,13 +2,22 @@
 
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.planning.encoding import Encoding
-from nextpoint.app.planning.knowledge import inference, noise, shape, structure, training
+from nextpoint.app.planning.knowledge import (
+    fidelity,
+    inference,
+    noise,
+    shape,
+    spreading,
+    structure,
+    training,
+)
 from nextpoint.gp.knowledge import Knowledge
 
 
 def knowledge_of(encoding: Encoding, output: Output) -> Knowledge:
     """Models see the output's values times its sign."""
     knowledge = Knowledge()
-    for topic in structure, inference, noise, training:  # The innermost stage first.
+    # The innermost stage first.
+    for topic in structure, fidelity, inference, noise, spreading, training:
         knowledge = topic.added_to(knowledge, encoding, output)
     return shape.added_to(structure.finished(knowledge, encoding), encoding, output)
