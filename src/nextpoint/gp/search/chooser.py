@@ -130,7 +130,9 @@ class MethodChooser:
             return scene
         points = scene.ranking.points[~scene.ranking.is_pending]
         rows = len(self._data) + len(self._pending)
-        vicinity = search.outward.around(points, -np.arange(len(points)), scene.lengths, rows)
+        vicinity = search.outward.around(
+            points, -np.arange(len(points), dtype=float), scene.lengths, rows
+        )
         return replace(scene, domain=vicinity, far=vicinity.sample(_FAR // 2, rng))
 
     @property

@@ -47,7 +47,7 @@ class Member:
             return data.column(self.columns[0])
         columns = list(self.columns)
         table = replace(data, values=data.values[:, columns], stds=data.stds[:, columns])
-        return table[~np.isnan(table.values).all(axis=1)]
+        return table[np.flatnonzero(~np.isnan(table.values).all(axis=1))]
 
     def fit(self, data: Data, previous: Fit | None, quick: bool) -> Fit:
         own = self.share(data)

@@ -81,4 +81,4 @@ def _doubt(scene: Scene) -> Field:
     """The variance of the classifier or, with no failures, those of the limited outputs."""
     limited = [scene.beliefs[limit.column] for limit in scene.limits]
     beliefs = [scene.odds] if scene.odds else limited
-    return lambda points: 2 * np.log(deviation(sum(each.moments(points)[1] for each in beliefs)))
+    return lambda x: 2 * np.log(deviation(np.sum([each.moments(x)[1] for each in beliefs], axis=0)))

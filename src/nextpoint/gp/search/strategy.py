@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -67,8 +68,8 @@ class Search:
             for index, member in enumerate(self.members)
         )
         parts = tuple(part for member, fit in self._with(fits) for part in member.parts(fit))
-        first = {each.name: getattr(fits[0], each.name) for each in fields(Fit)}
-        classifier = None
+        first: dict[str, Any] = {each.name: getattr(fits[0], each.name) for each in fields(Fit)}
+        first["parts"], classifier = parts, None
         if self.learns_failures:
             last = earlier.classifier if earlier else None
             classifier = failures.train(self.domain.axes, data, last, quick)
@@ -76,7 +77,7 @@ class Search:
                 names = tuple(map(str, self.levels.columns))
                 start = Fit.untrained(cokriged(self.levels.columns, names, classifier.model, data))
                 classifier = failures.train(self.domain.axes, data, start, quick)
-        return SearchFit(**first | {"parts": parts}, members=fits, classifier=classifier)
+        return SearchFit(**first, members=fits, classifier=classifier)
 
     def chooser(self, fit: Fit, data: Data, rng: np.random.Generator) -> MethodChooser:
         assert isinstance(fit, SearchFit)

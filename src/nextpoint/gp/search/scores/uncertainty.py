@@ -36,7 +36,7 @@ def gradient(scene: Scene) -> Field:
 
     def field(points: Array) -> Array:
         mean, variance = scene.moments(points)
-        squares = sum(((belief.mean(points + move) - mean) / move.sum()) ** 2 for move in moves)
-        return np.log(deviation(squares) * deviation(variance))
+        slopes = [(belief.mean(points + move) - mean) / move.sum() for move in moves]
+        return np.log(deviation(np.square(slopes).sum(axis=0)) * deviation(variance))
 
     return field
