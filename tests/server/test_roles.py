@@ -110,6 +110,16 @@ def test_events_hide_names_out_of_reach_and_a_stream_ends_when_its_campaign_leav
             assert "kim" not in "".join([*seen, *lines])
 
 
+def test_a_repeated_copy_shows_nothing_of_a_campaign_that_has_left_reach(http, lab):
+    lab(name="roy-a")
+    with holding(http, "owner", "roy-*") as roy:
+        request = {"json": {"name": "roy-b"}, "headers": {"Idempotency-Key": "once"}}
+        first = body(roy.post("/campaigns/roy-a/copy", **request))
+        assert body(roy.post("/campaigns/roy-a/copy", **request)) == first
+        body(http.patch("/campaigns/roy-b", json={"name": "sue-a"}))
+        assert "sue" not in detail(roy.post("/campaigns/roy-a/copy", **request), 404)
+
+
 def test_an_instrument_reruns_its_script_but_makes_no_campaign(http, lab):
     defined = lab().definition
     with holding(http, "instrument", defined["name"], "unmade") as stage:

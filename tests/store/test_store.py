@@ -99,6 +99,12 @@ def test_exclusions_and_copies_follow_revisions(film, write, read):
     np.testing.assert_array_equal(copied.values, trace.values, strict=True)
 
 
+def test_an_unknown_name_gives_no_other_away(film, read):
+    """The sentence can end up in a study's error, or in the reason of a `waiting`."""
+    with pytest.raises(NotFound, match=r'^unknown campaign "flim"$'):
+        read(campaigns.named, "flim")
+
+
 def test_deleting_takes_all_with_it_and_frees_no_id(film, write, read):
     def suggest(connection, campaign):
         new = Suggestion(0, "a", {"x": 1}, "why", None, State.OPEN, 1.0, 1.0)

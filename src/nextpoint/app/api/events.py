@@ -20,7 +20,7 @@ from nextpoint.app.api.suggestions import After, Limit
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.callers import Caller
 from nextpoint.app.campaign.errors import NotFound, TooMany, Unavailable
-from nextpoint.app.campaign.records import Campaign, Event
+from nextpoint.app.campaign.records import Event
 from nextpoint.app.service import campaigns, events
 
 router = campaign_router("events")
@@ -79,8 +79,8 @@ async def stream_events(
         yield format_sse_event(id=str(start), retry=1000)
         with suppress(Unavailable):
             try:
-                async for page in events.follow(backend(request), campaign, start):
-                    if await _has_left_reach(request, campaign, page):
+                async for present_name, page in events.follow(backend(request), campaign, start):
+                    if not caller(request).reaches(present_name):
                         return
                     sent = [_sent(_shown(event, caller(request))) for event in page]
                     yield b"".join(sent) or KEEPALIVE_COMMENT
@@ -100,15 +100,6 @@ async def get_audit(
     entries = await events.audit(backend(request), campaign, after, limit + 1)
     shown = [_shown(entry, caller(request)) for entry in entries[:limit]]
     return AuditPage.of({"entries": shown, "more": len(entries) > limit}).sent()
-
-
-async def _has_left_reach(request: Request, campaign: Campaign, page: list[Event]) -> bool:
-    """A stream follows its campaign through a change of name, and a token's limits do not."""
-    is_renamed = any(event.type == "edited" and "name" in event.data for event in page)
-    if caller(request).campaigns is None or not is_renamed:
-        return False
-    named = await campaigns.every(backend(request))
-    return not any(each.id == campaign.id and caller(request).reaches(each.name) for each in named)
 
 
 def _shown(event: Event, reader: Caller) -> Event:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from nextpoint.app.api.roles import caller
-from nextpoint.app.campaign.errors import Invalid, Problem, UnknownCampaign
+from nextpoint.app.campaign.errors import Invalid, NotFound, Problem, UnknownCampaign, unknown
 from nextpoint.app.campaign.schema import explain
 
 MEDIA_TYPE = "application/problem+json"
@@ -43,7 +43,8 @@ def handle_problems(app: FastAPI) -> None:
     @app.exception_handler(UnknownCampaign)
     async def unknown_campaign(request: Request, error: UnknownCampaign) -> Response:
         reached = [name for name in error.known if caller(request).reaches(name)]
-        return problem_response(request, UnknownCampaign(error.name, reached))
+        hinted = unknown("campaign", error.name, reached, "there are no campaigns yet")
+        return problem_response(request, NotFound(hinted))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:

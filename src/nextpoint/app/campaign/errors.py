@@ -31,10 +31,10 @@ class NotFound(Problem):
 
 
 class UnknownCampaign(NotFound):
-    """Its hint names other campaigns, so it is made anew for a caller who reaches only some."""
+    """A hint names other campaigns, so it is added only where the caller's reach is known."""
 
     def __init__(self, name: str, known: Sequence[str]) -> None:
-        super().__init__(unknown("campaign", name, known, "there are no campaigns yet"))
+        super().__init__(f"unknown campaign {quoted(name)}")
         self.name, self.known = name, known
 
 

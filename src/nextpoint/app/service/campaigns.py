@@ -52,8 +52,8 @@ async def copy(
 
     def insert(connection: Connection, source: Campaign) -> Campaign:
         receipt = source.id, f"key {key}", f"copy to {new_name}"
-        if key and (copy_id := receipts.find(connection, *receipt)):
-            return campaigns.with_id(connection, copy_id)
+        if key and receipts.find(connection, *receipt):
+            return campaigns.named(connection, new_name)  # Renamed, it may be out of reach.
         if (source.id, source.version) != (before.id, before.version):
             raise Conflict(f"the campaign {quoted(name)} was edited meanwhile; copy it again")
         campaign = _insert(connection, definition, who, {"copy_of": name, "data": data})

@@ -30,13 +30,15 @@ async def starting_point(backend: Backend, campaign: Campaign, after: int | None
     return last if after is None else after
 
 
-async def follow(backend: Backend, campaign: Campaign, after: int) -> AsyncIterator[list[Event]]:
-    """Yield the events after an id as they come, and an empty list when all is quiet."""
+async def follow(
+    backend: Backend, campaign: Campaign, after: int
+) -> AsyncIterator[tuple[str, list[Event]]]:
+    """Yield the campaign's present name, and the events after an id or none when all is quiet."""
     while not backend.is_closing:
         name = campaign.name
         change = backend.next_change(name)
         campaign, page = await backend.database.read(_page, campaign.id, after)
-        yield page
+        yield campaign.name, page
         after = page[-1].id if page else after
         if len(page) < _PAGE and campaign.name == name:
             with suppress(TimeoutError):
