@@ -150,7 +150,9 @@ class Desk:
                 answer.set_exception(outcome)
             else:
                 answer.set_result(outcome)
-        if any(plan.stops for plan in plans):
+        # A plan that finds no point left ends the campaign, and listeners are to hear of that.
+        has_ended = any(isinstance(each, Offer) and each.status == "finished" for each in outcomes)
+        if has_ended or any(plan.stops for plan in plans):
             self._backend.announce(name)
         return unanswered
 
