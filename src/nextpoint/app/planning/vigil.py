@@ -27,6 +27,10 @@ class Vigil:
         self._thread = 0
 
     @property
+    def is_watching(self) -> bool:
+        return self.last_beat is not None
+
+    @property
     def is_hung(self) -> bool:
         last = self.last_beat
         return last is not None and time.monotonic() - last > PATIENCE

@@ -63,6 +63,8 @@ class _Worker:
                     idle = time.monotonic() - seat.last_used
                     if seat.vigil.is_hung:
                         self._seats[key] = seat.successor()
+                    elif seat.vigil.is_watching:
+                        continue  # Dropped now, it could hang with nobody to notice.
                     elif idle > (_CROWDED_IDLE_SECONDS if is_crowded else _IDLE_SECONDS):
                         self._seats.pop(key).close()
 
