@@ -29,6 +29,8 @@ GROWTH = 0.15
 # requests instead, which also makes a seeded campaign repeat exactly.
 SMALL = 128
 _LOOK_AGAIN_SECONDS = 0.2
+# A long training is no trouble until it takes this many times as long as the last one.
+_SLOWER = 3
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Trainer(ABC):
         self._training: Future[_Outcome] | None = None
         self._awaited: Future[_Outcome] | None = None
         self._training_rows = self._needed_rows = 0
+        self._started_at = self._last_seconds = 0.0
         self._follow_up: Future[Any] | None = None
         self._assessing: Future[Any] | None = None
         self._is_outdated = self._has_failed = self._is_closed = False
@@ -156,6 +159,7 @@ class Trainer(ABC):
             return last
         previous = None if self._has_failed else self._trained  # It may have been the cause.
         self._training_rows, self._is_outdated = len(self.data), False
+        self._started_at = time.monotonic()
         if self._trains_in_background:
             revision = self._surroundings.shelf.revision
             self._training = in_thread(self._train_once, self.recipe, self.data, revision, previous)
@@ -217,7 +221,10 @@ class Trainer(ABC):
 
     def _result(self, training: Future[_Outcome], stand_in: Trained | None) -> Trained:
         """Wait for a training. One that fails or is overdue gives way to the stand-in."""
-        while stand_in and not (training.done() or self._health.is_troubled(self._subject)):
+        deadline = time.monotonic() + vigil.PATIENCE
+        while stand_in and not training.done() and time.monotonic() < deadline:
+            if self._health.is_troubled(self._subject):
+                break
             wait([training], _LOOK_AGAIN_SECONDS)
         if stand_in and (not training.done() or training.exception()):
             return stand_in
@@ -235,7 +242,8 @@ class Trainer(ABC):
         self._health.fail(self._subject, error)
 
     def _warn_of_delay(self) -> None:
-        self._health.warn(self._subject, f"has been training for over {vigil.PATIENCE:g} s")
+        if time.monotonic() - self._started_at > _SLOWER * self._last_seconds:
+            self._health.warn(self._subject, f"has been training for over {vigil.PATIENCE:g} s")
 
     def _conclude(self, outcome: _Outcome) -> None:
         """Score a training, unless whoever ran it has."""
@@ -246,7 +254,7 @@ class Trainer(ABC):
                 if not self._is_closed:
                     self._surroundings.publish(each.output.name, each.size, scores, seconds)
 
-        self._has_failed = False
+        self._has_failed, self._last_seconds = False, outcome.seconds or self._last_seconds
         self._health.recover(self._subject)
         if outcome.seconds is not None and (self._assessing is None or self._assessing.done()):
             snapshot = self._snapshot(outcome.trained, self.data)
