@@ -9,6 +9,7 @@ import pytest
 
 from nextpoint import Client, NextpointError
 from tests.support.api import definition
+from tests.support.tokens import new_token
 
 
 @pytest.fixture
@@ -68,12 +69,15 @@ def test_a_refused_result_is_set_aside_and_holds_up_no_other(client, away, back,
     assert 'did you mean "out"' in kept.with_suffix(".txt").read_text()
 
     with pytest.raises(NextpointError, match="otu"):
-        back.campaign(campaign.name).tell(point, {"otu": 1})
+        back.campaign(campaign.name).tell(point, {"otu": 3})
     assert back.spooled == 0
+    kept = max((tmp_path / "refused").glob("*.json"))
+    assert json.loads(kept.read_text())["body"]["outputs"] == {"otu": 3}
 
 
-def test_a_wrong_token_leaves_them_waiting(server, client, away, tmp_path):
+def test_a_wrong_token_leaves_them_waiting(server, http, client, away, tmp_path):
     away.campaign(client.create(definition()).name).tell(parameters={"x": 0, "y": 0}, failed=True)
-    with Client(server.url, "wrong", spool=tmp_path) as stranger, pytest.raises(NextpointError):
-        stranger.flush()
-    assert away.spooled == 1
+    for token in "wrong", new_token(http, "viewer").token:
+        with Client(server.url, token, spool=tmp_path) as stranger, pytest.raises(NextpointError):
+            stranger.flush()
+        assert away.spooled == 1

@@ -113,6 +113,17 @@ def test_an_old_backup_is_restored_whole_but_only_into_an_empty_place(url, tmp_p
     assert (tmp_path / "new.db").stat().st_mode & 0o077 == 0
 
 
+def test_two_restores_of_one_backup_give_out_different_ids(tmp_path):
+    old, last_ids = unpacked(STORED[0], tmp_path / "old.db"), []
+    for folder in tmp_path / "first", tmp_path / "second":
+        backups.restore(old, home_of(None, folder))
+        with closing(sqlite3.connect(folder / "nextpoint.db")) as connection:
+            last_ids.append(
+                dict(connection.execute("SELECT * FROM sqlite_sequence"))["suggestions"]
+            )
+    assert 10**6 < min(last_ids) < max(last_ids)
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

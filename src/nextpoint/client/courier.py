@@ -44,7 +44,10 @@ class Courier(Connection):
                 if self.spool.waiting() == [path]:
                     log.warning("%s Results wait in %s.", error, self.spool.folder)
                 return None
-            path.unlink(missing_ok=True)  # The caller still has it, and learns of the refusal.
+            # The error may well end the caller's program. If not, it may send the result anew.
+            with suppress(OSError):
+                error.add_note(f"The result is kept as {self.spool.set_aside(path, str(error))}.")
+            path.unlink(missing_ok=True)
             raise
         path.unlink(missing_ok=True)
         return answer
@@ -59,7 +62,7 @@ class Courier(Connection):
                 except (NextpointError, ValueError, TypeError) as error:
                     # A bad token is no fault of the result's.
                     if isinstance(error, NextpointError) and (
-                        error.is_passing or error.status == 401
+                        error.is_passing or error.status in (401, 403)
                     ):
                         raise
                     kept = self.spool.set_aside(path, str(error))

@@ -24,6 +24,16 @@ def stored_token(folder: Path | None = None) -> str | None:
         return None
 
 
+def flush_names(folder: Path) -> None:
+    """Make a new name in a folder survive a power cut. Windows has no call for it."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def is_loopback(host: str) -> bool:
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback

@@ -8,6 +8,8 @@ from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nextpoint.client.local import flush_names
+
 
 class Parcel(NamedTuple):
     """A request that stores results, and is safe to send twice.
@@ -45,9 +47,7 @@ class Spool:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-        if os.name == "posix":  # Windows has no call to make a new name survive a power cut.
-            os.fsync(descriptor := os.open(self.folder, os.O_RDONLY))
-            os.close(descriptor)
+        flush_names(self.folder)
         return path
 
     def read(self, path: Path) -> Parcel:

@@ -1,6 +1,6 @@
 """Backups. Each is a SQLite file, whichever database it was taken from or will go into."""
 
-import os
+import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,10 +15,12 @@ from nextpoint.app.store import migrate, tables
 from nextpoint.app.store.errors import CannotOpen, explained
 from nextpoint.app.store.home import Home
 from nextpoint.app.store.sqlite import SqliteFile
+from nextpoint.client.local import flush_names
 
 # Instruments may hold suggestions that were made after the backup. A result for one of those must
-# be refused, and not be taken for that of another point with the same id.
-_IDS_SKIPPED = 1_000_000
+# be refused, and not be taken for that of another point with the same id. The jump is by
+# chance, since they may also come from an earlier restore of the same backup.
+_IDS_SKIPPED = range(10**6, 10**8)
 _ROWS_AT_ONCE = {"arrays": 8, "bases": 1, "definitions": 8, "fits": 1, "jobs": 8}
 
 
@@ -47,7 +49,7 @@ def back_up(home: Home, path: Path) -> Contents:
         with closing(sqlite3.connect(draft.path)) as whole:
             whole.execute("PRAGMA journal_mode = DELETE")  # One file, readable on any medium.
         draft.path.replace(path)
-        _flush(path.parent)
+        flush_names(path.parent)
     return contents
 
 
@@ -100,7 +102,7 @@ def _fill(home: Home, backup: SqliteFile) -> Contents:
         _copy(source, target)
         for each in serial:
             last = target.scalar(select(func.max(each.c.id))) or 0
-            home.skip_ids(target, each.name, last + _IDS_SKIPPED)
+            home.skip_ids(target, each.name, last + secrets.choice(_IDS_SKIPPED))
         return _contents(target)
 
 
@@ -131,10 +133,3 @@ def _connected(home: Home, *, writing: bool) -> Iterator[Connection]:
             yield connection
     finally:
         engine.dispose()
-
-
-def _flush(folder: Path) -> None:
-    """Make a new name in a folder survive a power cut. Windows has no call for it."""
-    if os.name == "posix":
-        os.fsync(descriptor := os.open(folder, os.O_RDONLY))
-        os.close(descriptor)
