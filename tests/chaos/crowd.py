@@ -79,8 +79,8 @@ class Crowd:
             campaign = client.campaign(name, instrument=label)
             offers = (campaign.suggest(wait=20).suggestions for _ in itertools.count())
             for point in itertools.chain.from_iterable(offers) if number == 1 else campaign:
-                history.offered.append((label, point.id, point.parameters))
-                self._expose((name, number))
+                with history.measuring(label, point.id, point.parameters):
+                    self._expose((name, number))
                 value = math.sin(9 * point["x"] * point["y"]) + random.gauss(0, 0.01)
                 tag = f"{label}, result {self.steps[name, number]}"
                 stored = campaign.tell(point, {"out": value}, metadata={"tag": tag})

@@ -1,6 +1,7 @@
 """What the instruments and listeners saw, held against what the server has in the end."""
 
 from collections import Counter, defaultdict
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,6 +23,18 @@ class History:
     offered: list = field(default_factory=list)
     told: list = field(default_factory=list)
     heard: dict = field(default_factory=dict)
+    _holders: dict = field(default_factory=dict)
+    _clashes: list = field(default_factory=list)
+
+    @contextmanager
+    def measuring(self, instrument, suggestion, point):
+        """Two servers that plan at once would give out the same point under two ids."""
+        self.offered.append((instrument, suggestion, point))
+        place = tuple(point.items())
+        if (holder := self._holders.setdefault(place, instrument)) != instrument:
+            self._clashes.append(f"{holder} and {instrument} both held {point}")
+        yield
+        self._holders.pop(place, None)
 
     def faults(self, rows, events):
         return [*self._of_rows(rows), *self._of_suggestions(), *self._of_events(rows, events)]
@@ -43,6 +56,7 @@ class History:
             yield f"{tag} is stored, but was never acknowledged"
 
     def _of_suggestions(self):
+        yield from self._clashes
         first = {}
         for instrument, suggestion, point in self.offered:
             if first.setdefault(suggestion, (instrument, point)) != (instrument, point):

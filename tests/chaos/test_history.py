@@ -39,3 +39,13 @@ def test_a_spoilt_one_has(spoil, fault):
     history, rows, events = sound()
     spoil(history, rows, events)
     assert fault in " ".join(history.faults(rows, events))
+
+
+def test_a_point_may_come_again_but_not_while_another_instrument_holds_it():
+    history, rows, events = sound()
+    with history.measuring("a", 20, {"x": 5}):
+        pass
+    with history.measuring("b", 21, {"x": 5}):
+        assert history.faults(rows, events) == []
+        with history.measuring("c", 22, {"x": 5}):
+            assert history.faults(rows, events) == ["b and c both held {'x': 5}"]
