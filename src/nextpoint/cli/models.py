@@ -80,6 +80,7 @@ def predict(
         )
     if as_json or covariance:
         return text.say_json({"outputs": outputs})
+    columns: list[tuple[str, list[Any]]]
     columns = [(each, [point.get(each) for point in asked]) for each in layout.parameters]
     for output, found in outputs.items():
         columns += [(output + suffix, cells) for suffix, cells in _columns(found, levels)]

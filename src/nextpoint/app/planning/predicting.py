@@ -61,7 +61,7 @@ def _detailed(
 def _gradients(encoding: Encoding, numbers: Array, snapshot: Snapshot) -> dict[str, Array]:
     """By central differences, which serve every kernel, warp and blend alike."""
     axes, slopes = encoding.definition.axes, {}
-    for axis in np.flatnonzero(axes.is_numeric):
+    for axis in np.flatnonzero(axes.is_numeric).tolist():
         parameter, ends = axes.parameters[axis], np.array([numbers, numbers])
         units = parameter.to_unit(numbers[:, axis])
         ends[:, :, axis] = parameter.from_unit(np.array([units - _NUDGE, units + _NUDGE]))

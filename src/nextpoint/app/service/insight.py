@@ -57,7 +57,8 @@ async def crossing(backend: Backend, name: str, request: CrossingRequest) -> dic
             ]
         ends = models.numbers_of(definition, points)
         line = ends[:1].repeat(_TICKS, axis=0)
-        line[:, axis] = parameter.from_unit(np.linspace(*parameter.to_unit(ends[:, axis]), _TICKS))
+        first, last = parameter.to_unit(ends[:, axis])
+        line[:, axis] = parameter.from_unit(np.linspace(first, last, _TICKS))
         return Crossing(request, line, axis)
 
     if (found := (await backend.ask(name, question))[1]) is None:

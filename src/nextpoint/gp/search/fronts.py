@@ -8,7 +8,7 @@ import numpy as np
 from nextpoint.gp.acquisition.design import spread_subset
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.analysis.pareto import are_non_dominated
-from nextpoint.gp.arrays import Array, Mask
+from nextpoint.gp.arrays import Array, Indices, Mask
 from nextpoint.gp.optimisation.proposals import around, with_swaps
 from nextpoint.gp.search.climbing import climb
 from nextpoint.gp.search.scene import Field, Scene
@@ -67,7 +67,7 @@ def along_front(scene: Scene, field: Field) -> Scored:
     return climb(replace(scene, far=np.concatenate([scene.far, proposals])), field)
 
 
-def _contenders(scene: Scene) -> Array:
+def _contenders(scene: Scene) -> Indices:
     """Return the rows with a value. Of very many, those whose readings are nearest the front."""
     readings = np.column_stack([g.merit(scene.data.values[:, g.column]) for g in scene.goals])
     left = np.flatnonzero(~np.isnan(readings).all(axis=1))
