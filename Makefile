@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-postgres test-ecosystem chaos fuzz lint bench
+.PHONY: demo test test-postgres test-cluster test-ecosystem chaos fuzz lint bench
 
 demo: .venv/has-core
 	$(BIN)/nextpoint demo $(ARGS)
@@ -19,6 +19,10 @@ test: .venv/has-dev .venv/tried-chromium
 test-postgres: .venv/has-dev
 	REQUIRE_POSTGRES=1 $(BIN)/pytest -n 2 --dist loadfile --postgres $(ARGS) tests/postgres \
 		tests/dashboard/test_routes.py $(patsubst %,tests/server/test_%.py,arrays campaigns events steering)
+
+# A real Dask scheduler with workers of its own, which the tests start and kill.
+test-cluster: .venv/has-dev
+	$(BIN)/pytest tests/cluster $(ARGS)
 
 # Bluesky and Xopt are heavy, so they get an environment of their own.
 test-ecosystem: .venv/ecosystem/ready
