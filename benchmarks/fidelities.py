@@ -43,7 +43,7 @@ def run(client: Client, data: Path | None) -> None:
         "Cost",
         "With cheap levels",
         "Costly alone",
-        "Costly alone, twice the cost",
+        "Alone, at twice the cost",
     ]
     report.publish("fidelities-half", report.table(header, halves))
     header = ["Problem", "Cost", "Misled", "Costly alone, 70% of the cost", "Costly alone"]

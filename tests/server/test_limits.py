@@ -87,7 +87,7 @@ def test_a_body_past_a_limit(film, case):
 
 
 FILES = {
-    "rows": (lambda: b"x,y,out\n" + b"0,0,1\n" * (limits.ROWS + 1), "200000"),
+    "rows": (lambda: b"x,y,out\n" + b"0,0,1\n" * limits.TABLE_LINES, "1048576"),
     "lines": (lambda: b"x,y,out" + b"\n" * 2**21, "lines"),
     "cells": (lambda: b"x,y,out\n" + (b"," * 4_000_000 + b"\n") * 3, "cells"),
     "xlsx": (lambda: xlsx_that_unpacks_to(limits.BODY_BYTES + 1), "unpacked"),
@@ -102,7 +102,7 @@ def test_a_file_past_a_limit(film, case):
 
 
 DEFINITIONS = {
-    "parameters": ({"parameters": [axis(f"p{n}") for n in range(201)]}, "200"),
+    "parameters": ({"parameters": [axis(f"p{n}") for n in range(10_001)]}, "10000"),
     "outputs": ({"outputs": [{"name": f"o{n}"} for n in range(65)]}, "64"),
     "constraints": ({"constraints": ["x < 1"] * 101}, "100"),
     "length": ({"constraints": ["x < 1" + " " * 4000]}, "4000"),

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_core import from_json, to_json
 
-from nextpoint.app.campaign import fidelities, knowledge, limits, plugins, strategies
+from nextpoint.app.campaign import fidelities, knowledge, limits, plugins, strategies, width
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.expressions import Expression
 from nextpoint.app.campaign.outputs import Output
@@ -79,6 +79,7 @@ class Definition(Strict):
         if len(self.clocks) > 1:
             raise Invalid("parameters: only one can be a clock")
         self.stop.check_against(self.outputs)
+        width.check(self)
         knowledge.check(self)
         strategies.check(self)
         fidelities.check(self)
@@ -102,6 +103,12 @@ class Definition(Strict):
         """
         may_repeat = self.repeats or self.candidates is None
         return bool(self.recheck_after) and may_repeat and self.fidelity is None
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether its search keeps to a few directions."""
+        is_named = self.strategy.method in width.FEWEST_EMBEDDED
+        return is_named or len(self.parameters) > limits.PLAIN_PARAMETERS
 
     @cached_property
     def fidelity(self) -> Fidelity | None:
@@ -193,7 +200,7 @@ class Definition(Strict):
             for index in np.flatnonzero(is_off & ("candidates" in new_fields)).tolist():
                 with at(f"candidates[{index}]"):
                     self._check_values(self.candidates[index])
-        if not len(self.space.sample(64, np.random.default_rng(0))):
+        if not self.is_embedded and not len(self.space.sample(64, np.random.default_rng(0))):
             what = "point" if self.candidates is None else "candidate"
             raise Invalid(
                 f"no {what} within the bounds and steps meets all of the constraints"

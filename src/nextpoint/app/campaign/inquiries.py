@@ -9,6 +9,7 @@ from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.errors import Invalid, TooLarge, at, quoted, unknown
 from nextpoint.app.campaign.parameters import Array, Numeric
 from nextpoint.app.campaign.schema import Finite, Label, Strict, validated
+from nextpoint.app.campaign.width import refuse_if_embedded
 
 JOINT_POINTS = 2000
 ANSWER_NUMBERS = 10_000_000
@@ -35,6 +36,8 @@ class Extras(Strict):
     """Makes the draws repeat."""
 
     def check_size(self, definition: Definition, points: int) -> None:
+        if self.gradients:
+            refuse_if_embedded(definition, "gradients")
         if (self.covariance or self.samples) and points > JOINT_POINTS:
             raise TooLarge(f"a covariance or joint samples may span {JOINT_POINTS} points")
         layers = len(self.quantiles) + self.samples + points * self.covariance
@@ -96,6 +99,7 @@ class ComparisonRequest(Strict):
     """Test only on values that are later, along this parameter, than all that were trained on."""
 
     def question(self, definition: Definition) -> "Comparison":
+        refuse_if_embedded(definition, "comparisons")
         if CURRENT in self.models:
             raise Invalid(f"models: {quoted(CURRENT)} is the name of the campaign's own model")
         definitions = {CURRENT: definition}

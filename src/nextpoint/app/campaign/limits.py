@@ -4,11 +4,16 @@ BODY_BYTES = 64 * 2**20
 # A file of JSON Lines or NeXus, and the latter's content once it is unpacked.
 EXPORT_BYTES = 512 * 2**20
 JSON_CONTAINERS = 5_000_000
-TABLE_COLUMNS = 5000
+TABLE_COLUMNS = 12_000
+TABLE_BYTES = 128 * 2**20
+TABLE_LINES = 2**20  # As in a spreadsheet.
 TABLE_CELLS = 10_000_000
 ROWS = 200_000
 METADATA_BYTES = 2**20
-PARAMETERS = 200
+PARAMETERS = 10_000
+# Past this many, a search keeps to an embedding, beside which so many may have their own axes.
+PLAIN_PARAMETERS = 200
+PARAMETERS_APART = 100
 OUTPUTS = 64
 CATEGORIES = 500
 LEVELS = 8

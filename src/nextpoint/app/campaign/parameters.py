@@ -7,7 +7,7 @@ category's index. Its *unit* coordinate runs from 0 to 1 between the bounds, on 
 import math
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -234,6 +234,14 @@ class Continuous(Range):
         if data.get("controlled") or data.get("scale") == "log":
             raise Invalid("a clock can be neither controlled nor on a log scale")
         return data | {"controlled": False}
+
+    @classmethod
+    def stacked(cls, alike: Sequence["Continuous"]) -> "Continuous":
+        """Stand for many with one scale and no step: its conversions take a column for each."""
+        lows, highs = np.transpose([each.bounds for each in alike])
+        stack = cls.model_construct(name="", min=lows, max=highs, scale=alike[0].scale)
+        stack.__dict__["_ends"] = tuple(np.transpose([each._ends for each in alike]))
+        return stack
 
     def fault(self, value: Value) -> str | None:
         """A campaign may outlast its plan."""

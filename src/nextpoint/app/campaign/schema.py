@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from math import inf
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -22,7 +23,7 @@ from nextpoint.app.campaign.errors import Invalid, quoted, unknown
 
 # Tags of a union's members end in this, so that they can be left out of a field's place.
 TAG_MARK = "\0"
-_SHORT = limits.PARAMETERS
+_SHORT = limits.PLAIN_PARAMETERS
 
 
 def printable(text: str) -> str:
@@ -75,7 +76,9 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _name_unknown_fields(cls, data: Any) -> Any:
-        for name in data if isinstance(data, dict) else ():
+        if not isinstance(data, dict) or data.keys() <= _accepted(cls):
+            return data
+        for name in data:
             if any(name in getattr(base, "unsupported", ()) for base in cls.__mro__):
                 raise Invalid(f"the field {quoted(name)} is not supported yet")
             if name not in cls.__pydantic_fields__:
@@ -86,6 +89,12 @@ class Strict(BaseModel):
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         _stop_at_first_fault(handler.resolve_ref_schema(schema := handler(source)))
         return schema
+
+
+@cache
+def _accepted(model: type[Strict]) -> set[str]:
+    refused = (getattr(base, "unsupported", ()) for base in model.__mro__)
+    return set(model.__pydantic_fields__).difference(*refused)
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -8,7 +8,9 @@ from nextpoint.app.campaign import plugins
 from nextpoint.app.campaign.acquisitions import ACQUISITIONS, SITE, Acquisition
 from nextpoint.app.campaign.errors import Invalid, at, quoted, unknown
 from nextpoint.app.campaign.outputs import Output
+from nextpoint.app.campaign.parameters import Numeric
 from nextpoint.app.campaign.schema import Label, Positive, Strict
+from nextpoint.app.campaign.width import COARSE_VALUES, is_coarse
 
 if TYPE_CHECKING:
     from nextpoint.app.campaign.definition import Definition
@@ -32,6 +34,8 @@ class StrategyChoice(Strict):
     """`auto` follows each output's goal. Otherwise a name, or names with their weights."""
     batch: Literal["auto", "monte_carlo", "pbo", "aphbo"] = "auto"
     """What a choice makes of the points that are still being measured."""
+    method: Literal["auto", "trust_region", "mixture", "embedding", "rembo"] = "auto"
+    """How to search a mixed or a wide space. `auto` embeds one of over 200 parameters."""
     failures: Literal["learn", "ignore"] = "learn"
     """Whether to learn where measurements fail, and to keep away from there."""
     kappa: Annotated[float, Field(ge=0, le=100)] | None = None
@@ -68,6 +72,27 @@ def check(definition: "Definition") -> None:
         _check_acquisition(definition.strategy, definition.outputs)
         _check_batch(definition.strategy, definition.outputs)
         _check_objectives(definition.strategy, definition.outputs)
+        _check_method(definition)
+
+
+def _check_method(definition: "Definition") -> None:
+    choice, goals = definition.strategy, [o.goal for o in definition.outputs if o.is_optimised]
+    if choice.method not in ("trust_region", "mixture"):
+        return
+    controls = definition.controls.parameters
+    needs = {
+        'one optimised output, with the goal "maximize" or "minimize"': len(goals) == 1
+        and goals != ["target"],
+        "a campaign with no fidelity": definition.fidelity is None,
+    }
+    if choice.method == "mixture":
+        needs[f"a parameter with {COARSE_VALUES} values or fewer"] = any(map(is_coarse, controls))
+        needs["its own acquisition"] = not choice.named and choice.batch in ("auto", "pbo")
+    else:
+        has_numbers = any(isinstance(each, Numeric) for each in controls)
+        needs["numbers to move, and no candidates"] = has_numbers and definition.candidates is None
+    for need in (need for need, is_met in needs.items() if not is_met):
+        raise Invalid(f"the method {quoted(choice.method)} needs {need}")
 
 
 def _check_acquisition(choice: StrategyChoice, outputs: list[Output]) -> None:

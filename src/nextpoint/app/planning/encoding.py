@@ -46,6 +46,10 @@ class Encoding:
     def middle_context(self) -> Array:
         return self.encode(self._middle)[0] * self.is_observed
 
+    def grown(self, columns: Array) -> "Encoding":
+        """Return itself, or the one that is to take over now that these rows are measured."""
+        return self
+
     def columns_of(self, name: str) -> Indices:
         return np.flatnonzero(self.axes == list(self.definition.axes.by_name).index(name))
 
@@ -60,7 +64,7 @@ class Encoding:
         is_cut = definition.constraints or definition.regions or definition.model.spheres
         if self.ordered.all() and not definition.axes.is_finite.any() and not is_cut:
             return Cube(len(self.axes))
-        return _Legal(self, context, self.axes, self.ordered)
+        return Legal(self, context, self.axes, self.ordered)
 
     def encode(self, numbers: Array) -> Array:
         """Return the columns of rows that hold all parameters."""
@@ -104,7 +108,7 @@ class Encoding:
 
 
 @dataclass(frozen=True)
-class _Legal:
+class Legal:
     """A `Domain`: the legal places, in one context."""
 
     encoding: Encoding

@@ -6,8 +6,9 @@ from itertools import accumulate
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.encoding import Encoding
-from nextpoint.app.planning.methods import aim_of, method_for
+from nextpoint.app.planning.methods import aim_of
 from nextpoint.app.planning.recipe import Recipe
+from nextpoint.app.planning.spaces import method_in
 from nextpoint.gp.acquisition.context import Context
 from nextpoint.gp.coupling.strategy import Coupled
 from nextpoint.gp.search.aims import Goal, Limit
@@ -29,7 +30,7 @@ def composed(
     goals = [[output] for output in definition.outputs if output.is_mapped] + [sought][
         : len(sought)
     ]
-    needy = [goal for goal in goals if not (is_plain and method_for(definition, goal).consults)]
+    needy = [goal for goal in goals if not (is_plain and method_in(encoding, goal).consults)]
     if not needy:
         return recipes
     names = {output.name for goal in needy for output in goal}
@@ -70,7 +71,7 @@ def _search(
         held[0].domain,
         tuple(members),
         tuple(Goal(outputs.index(each), is_sought, each.value) for each in goal),
-        method_for(definition, goal),
+        method_in(encoding, goal),
         tuple(
             Limit(column, *sorted(each.sign * end for end in each.require.ends))
             for column, each in enumerate(outputs)

@@ -37,7 +37,8 @@ def _view(question: Slice | Validate, planner: Planner, pools: Pools) -> Rest:
         return lambda: pool.run(_validated, model(), ids)
     if question.layer == "acquisition" and not _is_choosing(source):
         return lambda: None
-    return lambda: pool.run(_sliced, model(), planner.encoding, question)
+    encoding = planner.encoding
+    return lambda: pool.run(_sliced, model(), encoding, question)
 
 
 def _chooser_for(planner: Planner, name: str) -> Source | None:
@@ -111,7 +112,7 @@ def _all_over(strategy: Any, domain: Domain) -> Any:
         changes["members"] = tuple(_all_over(each, domain) for each in strategy.members)
     if isinstance(strategy, Search):
         members = (replace(m, strategy=_all_over(m.strategy, domain)) for m in strategy.members)
-        changes["members"] = tuple(members)
+        changes |= {"members": tuple(members), "method": replace(strategy.method, focus=None)}
     return replace(strategy, **changes)
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nextpoint.app.campaign import limits
+from nextpoint.app.campaign import limits, width
 from nextpoint.app.campaign.definition import Definition, checked_points
 from nextpoint.app.campaign.errors import Conflict, Invalid, TooLarge, quoted, unknown
 from nextpoint.app.campaign.inquiries import Extras, Predict
@@ -77,7 +77,7 @@ async def describe(backend: Backend, name: str, *, train: bool = False) -> dict[
     campaign, reports = await backend.ask(name, lambda _: messages.Describe(train))
     for output, report in reports.items():
         found, size = report["hyperparameters"], report["measurements"]
-        found["length_scales"] = campaign.definition.axes.lengths(found.pop("lengths"))
+        found["length_scales"] = width.lengths(campaign.definition, found.pop("lengths"))
         if not declared(campaign.definition):  # The plain kernel knows no names.
             found["values"] |= {f"length_{n}": each for n, each in found["length_scales"].items()}
         past = await backend.database.read(assessments.history, campaign.id, output)

@@ -22,7 +22,7 @@ _TICKS_BY_DIMENSIONS = {1: 501, 2: 101, 3: 21}
 
 async def predicted_map(backend: Backend, campaign: Campaign) -> PredictedMap | None:
     """Return None if there is no model to ask: the data must be exported all the same."""
-    if not campaign.counted:
+    if not campaign.counted or campaign.definition.is_embedded:
         return None
     definition = campaign.definition
     try:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection
 
+from nextpoint.app.campaign import width
 from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.errors import Conflict, Invalid, TooLarge, at, quoted, unknown
 from nextpoint.app.campaign.parameters import Value
@@ -51,7 +52,7 @@ class Gallery:
         campaign, report = await self._ask(name, messages.Validate(output))
         if report is None:
             raise Conflict(f"the output {quoted(output)} has no measured value yet")
-        lengths = campaign.definition.axes.lengths(report["hyperparameters"]["lengths"])
+        lengths = width.lengths(campaign.definition, report["hyperparameters"]["lengths"])
         history = await self._backend.database.read(assessments.history, campaign.id, output)
         return report | {"length_scales": lengths, "history": history}
 
@@ -63,6 +64,7 @@ class Gallery:
             if question.output not in definition.output_names:
                 raise Invalid(unknown("output", question.output, definition.output_names))
             if isinstance(question, messages.Slice):
+                width.refuse_if_embedded(definition, "slices")
                 with at("values"):
                     _check_values(definition, question.values)
             return question
@@ -78,7 +80,8 @@ async def news(backend: Backend, name: str, after: int, since: int) -> News:
         campaign = campaigns.named(connection, name)
         changed = columns.changed(connection, campaign.id, after, since, PAGE_ROWS) if after else []
         is_afresh = len(changed) == PAGE_ROWS or after > campaign.rows or since > campaign.revision
-        added = columns.added(connection, campaign.id, 0 if is_afresh else after, PAGE_ROWS)
+        start = 0 if is_afresh else after
+        added = columns.added(connection, campaign.id, start, min(PAGE_ROWS, campaign.rows - start))
         coming = [
             suggestion
             for state in (State.OPEN, State.QUEUED)

@@ -101,6 +101,7 @@ class MethodChooser:
             own = self._own_offer(scene)
             if (weight(best_of(own).points) > np.log(_SAFE)).all():
                 return _weighted(own, weight)
+        scene = method.focus(scene) if method.focus else scene
         role = method.batch.role(scene, method.score, self.rota)
         self.role = role.name
         field, levels = self._field(scene, role), self._search.levels

@@ -19,6 +19,7 @@ class Method:
 
     Attributes:
         score: None leaves all scoring to the goal's own strategy, whose gains are then weighted.
+        focus: Narrows the scene that all other parts see.
         defers: Whether the goal's own strategy chooses while that leads to feasible points.
     """
 
@@ -28,6 +29,7 @@ class Method:
     batch: Batch = field(default_factory=Batch)
     search: Climb = climb
     defers: bool = False
+    focus: Callable[[Scene], Scene] | None = None
 
     @property
     def consults(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from nextpoint.app.campaign.parameters import (
     Array,
     BaseParameter,
     Categorical,
+    Continuous,
     Fidelity,
     Mask,
     Numeric,
@@ -20,6 +22,7 @@ from nextpoint.app.campaign.parameters import (
 
 # Positions within this share of each range count as the same: motors do not read back exactly.
 CLOSE = 0.01
+_FEW, _MOST_NAMED = 8, 12
 
 
 class Axes:
@@ -62,7 +65,8 @@ class Axes:
             for name in point.keys() - self.by_name.keys():
                 raise Invalid(unknown("parameter", name, self.by_name))
             absent = [name for name in self.by_name if name not in point and name not in optional]
-            if missing := ", ".join(map(quoted, absent)):
+            if missing := ", ".join(map(quoted, absent[:_MOST_NAMED])):
+                missing += f" and {len(absent) - _MOST_NAMED} more" * (len(absent) > _MOST_NAMED)
                 raise Invalid(
                     f"a value is needed for every parameter, and is missing for {missing}"
                 )
@@ -158,9 +162,23 @@ class Axes:
 
     def _each(self, rows: Array, convert: Callable[[BaseParameter, Array], Array]) -> Array:
         result = np.empty(rows.shape)
-        for axis, parameter in enumerate(self.parameters):
-            result[:, axis] = convert(parameter, rows[:, axis])
+        for axes, parameter in self._blocks:
+            result[:, axes] = convert(parameter, rows[:, axes])
         return result
+
+    @cached_property
+    def _blocks(self) -> list[tuple[Any, BaseParameter]]:
+        """Each axis with its parameter. Of very many, the plain ones are converted together."""
+        blocks: list[tuple[Any, BaseParameter]] = []
+        plain: dict[str, dict[int, Continuous]] = {}
+        for axis, each in enumerate(self.parameters):
+            if isinstance(each, Continuous) and not each.step and len(self) > _FEW:
+                plain.setdefault(each.scale, {})[axis] = each
+            else:
+                blocks.append((axis, each))
+        return blocks + [
+            (np.array([*p]), Continuous.stacked([*p.values()])) for p in plain.values()
+        ]
 
 
 def distinct(rows: Array) -> Array:

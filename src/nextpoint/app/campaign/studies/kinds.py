@@ -24,6 +24,7 @@ from nextpoint.app.campaign.studies.distributions import (
     require_paired,
 )
 from nextpoint.app.campaign.studies.inputs import Inputs, holding, named
+from nextpoint.app.campaign.width import refuse_if_embedded
 
 _BY_PARAMETER = Field(max_length=limits.STUDY_COLUMNS)
 _PROBES = 1024
@@ -56,6 +57,7 @@ class Study(Strict):
                 f"a study takes {limits.STUDY_COLUMNS} parameters, where each label of a category "
                 "counts as one"
             )
+        refuse_if_embedded(definition, "studies")
         self.studied(definition)
 
 
