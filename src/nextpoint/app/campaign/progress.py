@@ -62,7 +62,8 @@ class Progress:
         arrays: The number of measurements with arrays.
         sound_arrays: The number of those that neither failed nor are excluded.
         exclusions: How many times measurements were excluded or put back.
-        reductions: The JSON of the reductions that the derived outputs follow.
+        reductions: The JSON of those that the derived outputs still follow after an edit. It can
+            be large, so it is kept only until the arrays have been reduced anew.
         basis_rows, basis_exclusions: Those two counts when the bases were last learned.
         reducings: How many times all arrays have been reduced anew.
         told: The status that the events last gave.
@@ -83,7 +84,7 @@ class Progress:
     arrays: int = 0
     sound_arrays: int = 0
     exclusions: int = 0
-    reductions: str = "{}"
+    reductions: str | None = None
     basis_rows: int = 0
     basis_exclusions: int = 0
     reducings: int = 0

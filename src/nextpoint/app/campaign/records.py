@@ -66,7 +66,7 @@ class Campaign:
     @property
     def reductions(self) -> str:
         """Those in force. An edited one takes over when all arrays have been reduced anew."""
-        return self.progress.reductions if self.progress.arrays else self.definition.reductions
+        return self.progress.reductions or self.definition.reductions
 
     @property
     def standing(self) -> tuple[Status, str | None]:

@@ -85,6 +85,8 @@ def _redefine(connection: Connection, campaign: Campaign, new: Definition, chang
     for instrument, station in campaign.progress.stations.items():
         position = new.controls.remains_of(station.position | steered)
         campaign.progress.stations[instrument] = station._replace(position=position)
+    is_behind = campaign.progress.arrays and campaign.reductions != new.reductions
+    campaign.progress.reductions = campaign.reductions if is_behind else None
     campaigns.redefine(connection, campaign, new)
     journal.find_best(connection, campaign)
     if "start" in differences:

@@ -112,7 +112,7 @@ async def _reduce_anew(backend: Backend, campaign: Campaign) -> None:
             arrays.replace_bases(connection, latest.id, reducers.bases())
             if latest.reductions != wanted:
                 latest.progress.estimates.clear()
-            latest.progress.reductions = wanted
+            latest.progress.reductions = None
             latest.progress.basis_rows = campaign.progress.sound_arrays
             latest.progress.basis_exclusions = campaign.progress.exclusions
             latest.progress.reducings += 1
