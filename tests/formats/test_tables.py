@@ -210,11 +210,10 @@ def test_a_workbooks_sheet_is_found_by_the_names_or_chosen():
 def test_input_past_a_limit_is_refused():
     with zipfile.ZipFile(bomb := io.BytesIO(workbook()), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(limits.BODY_BYTES))
-    too_many = limits.ROWS + 1
     for content in (
         bomb.getvalue(),
-        "x,flow rate,out\n" + "1,1,1\n" * too_many,
-        '{"a":1}\n' * too_many,
+        "x,flow rate,out\n" + "1,1,1\n" * limits.TABLE_LINES,
+        '{"a":1}\n' * (limits.ROWS + 1),
     ):
         with pytest.raises(TooLarge):
             read(content)

@@ -57,7 +57,7 @@ def test_results_in_a_list_settle_only_suggestions_close_to_them(lab):
         (result(x=10**400), '"x" should be a finite number'),
         (result(x=True), '"x" should be a finite number'),
         (result(out="nan"), "[1].outputs.out: should be a valid number"),
-        (result(out=True), "valid number"),
+        (result(out=True), "should be a number"),
         (result(std={"out": -1}), "0 or more"),
         (result(suggestion=10**9), "has none with the id"),
         (result(metadata={"a": [float("nan")]}), "NaN"),

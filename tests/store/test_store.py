@@ -85,13 +85,14 @@ def test_exclusions_and_copies_follow_revisions(film, write, read):
         write(add_row)
     trace = Trace(np.arange(6, dtype=np.uint16).reshape(2, 3), np.array([1.0, 2, 4]))
     write(arrays.insert, film.id, [(1, {"image": trace}), (2, {"image": trace})])
-    film.revision = 9
+    film.revision, film.rows = 9, 4
     assert write(measurements.set_excluded, film, Span(2, None, None, 3.0), True) == 2
-    assert {row.id for row in read(measurements.changed_since, film.id, 4)} == {2, 3}
+    assert read(lambda on: set(next(measurements.changed_since(on, film, 4)).id)) == {2, 3}
     assert [row.id for row in read(columns.changed, film.id, 2, 4, 10)] == [2]
     assert list(read(lambda on: arrays.sizes(on, film.id, "image", sound=True))) == [1]
 
     twin = write(create, "twin")
+    twin.rows = film.rows
     write(measurements.copy, film.id, twin)
     write(arrays.copy, film.id, twin.id)
     assert read(measurements.page, twin.id, 0, 9) == read(measurements.page, film.id, 0, 9)

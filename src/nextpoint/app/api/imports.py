@@ -82,7 +82,7 @@ async def read_posted_file(request: Request, name: str, query: ImportQuery) -> R
     definition = (await campaigns.get(backend(request), name)).definition
     # One array can outgrow a request when it is written as text, and HDF5 cannot be split.
     has_arrays = media_type(request) in (EXPORT_TYPES["jsonl"], EXPORT_TYPES["nexus"])
-    limit = limits.EXPORT_BYTES if has_arrays else limits.BODY_BYTES
+    limit = limits.EXPORT_BYTES if has_arrays else limits.TABLE_BYTES
     chunks = [chunk async for chunk in bounded_stream(request, limit)]
 
     def read() -> Reading:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping, Sequence
+import pickle
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -16,6 +17,10 @@ from nextpoint.app.campaign.errors import Invalid, TooLarge, unknown
 from nextpoint.app.campaign.knowledge.noise import check_reading
 from nextpoint.app.campaign.schema import Id, Label, NonNegative, Strict, Time, validated
 from nextpoint.app.campaign.traces import SentTrace
+
+NOTHING_TO_STORE = "there is no measurement with a value in the request"
+# Rows are checked, stored and read this many at a time, which takes some tens of milliseconds.
+PAGE, _PAGE_CELLS = 1000, 50_000
 
 # Not a union, whose errors would name every member.
 Reading = Annotated[
@@ -78,20 +83,68 @@ class Result(Strict):
             if name not in names:
                 raise Invalid(unknown("output", name, names))
         outputs = {name: _finite(self.outputs.get(name)) for name in names}
-        stds = {name: _finite(std) for name, std in self.std.items()}
+        stds = {name: std for name, std in self.std.items() if std is not None and std < math.inf}
         for output in () if self.failed or self.excluded else definition.outputs:
             if (value := self.outputs.get(output.name)) is not None and math.isfinite(value):
                 check_reading(definition, output, value, stds.get(output.name), self.seconds)
-        return outputs, {name: std for name, std in stds.items() if std is not None}
+        return outputs, stds
 
     @property
     def has_infinity(self) -> bool:
-        return any(math.isinf(value or 0) for value in (*self.outputs.values(), *self.std.values()))
+        values = (*self.outputs.values(), *self.std.values())
+        return math.inf in values or -math.inf in values
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the content, whatever the order of its keys."""
         return fingerprint(json.dumps(self.__dict__, sort_keys=True, default=str))
+
+
+class Results:
+    """Results in pages. A full page is packed, since as objects it takes ten times the memory."""
+
+    def __init__(self, results: Iterable[Result] = ()) -> None:
+        self.have_arrays = False
+        self._page_rows = PAGE
+        self._packed: list[bytes] = []
+        self._last: list[Result] = []
+        for result in results:
+            self.append(result)
+
+    def __len__(self) -> int:
+        return self._page_rows * len(self._packed) + len(self._last)
+
+    def __iter__(self) -> Iterator[Result]:
+        for page in self.pages():
+            yield from page
+
+    def __getitem__(self, index: int) -> Result:
+        return self._page(index // self._page_rows)[index % self._page_rows]
+
+    @property
+    def are_many(self) -> bool:
+        return bool(self._packed)
+
+    def append(self, result: Result) -> None:
+        if not self._last:
+            self._page_rows = page_rows(len(result.parameters) + len(result.outputs))
+        elif len(self._last) == self._page_rows:
+            self._packed.append(pickle.dumps([each.__dict__ for each in self._last]))
+            self._last = []
+        self._last.append(result)
+        if result.arrays:
+            self.have_arrays = True
+
+    def pages(self) -> Iterator[list[Result]]:
+        return map(self._page, range(len(self._packed) + 1))
+
+    def _page(self, number: int) -> list[Result]:
+        if number == len(self._packed):
+            return self._last
+        page = [Result.__new__(Result) for _ in range(self._page_rows)]
+        for result, fields in zip(page, pickle.loads(self._packed[number]), strict=True):
+            result.__setstate__({"__dict__": fields})
+        return page
 
 
 @dataclass(frozen=True)
@@ -106,7 +159,7 @@ class Batch:
     """
 
     form: Literal["object", "list", "table"]
-    results: Sequence[Result]
+    results: Results
     digest: str
     lines: Sequence[int] = ()
     warnings: Sequence[str] = ()
@@ -117,9 +170,9 @@ class Batch:
     def from_json(cls, body: object) -> "Batch":
         if not isinstance(body, list):
             result = validated(Result, body)
-            return cls("object", [result], result.digest)
+            return cls("object", Results([result]), result.digest)
         check_row_count(len(body))
-        results = [validated(Result, item, f"[{index}]") for index, item in enumerate(body)]
+        results = Results(validated(Result, item, f"[{i}]") for i, item in enumerate(body))
         return cls("list", results, fingerprint(json.dumps(body, sort_keys=True)))
 
     def place(self, index: int) -> str:
@@ -129,11 +182,16 @@ class Batch:
         return f"line {self.lines[index]}: " if self.lines else f"[{index}]: "
 
 
+def page_rows(width: int) -> int:
+    """A page of wide rows has fewer."""
+    return min(PAGE, 1 + _PAGE_CELLS // (width or 1))
+
+
 def check_row_count(count: int) -> None:
     if count > limits.ROWS:
         raise TooLarge(f"a request may hold {limits.ROWS} measurements; send them in parts")
     if not count:
-        raise Invalid("there is no measurement with a value in the request")
+        raise Invalid(NOTHING_TO_STORE)
 
 
 def fingerprint(text: str) -> str:

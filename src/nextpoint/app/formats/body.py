@@ -8,7 +8,6 @@ from typing import Any
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import Invalid, TooLarge, at, quoted
 from nextpoint.app.campaign.parameters import Categorical
-from nextpoint.app.campaign.results import check_row_count
 from nextpoint.app.formats import units
 from nextpoint.app.formats.header import Header, Names
 from nextpoint.app.formats.numbers import has_numeral, is_numeral
@@ -65,8 +64,6 @@ class Body:
                     self._skipped[what].append(line)
                 else:
                     self.rows.append(Row(line, self._fitted(row)))
-            if len(self.rows) > limits.ROWS:
-                check_row_count(len(self.rows))
 
     def _is_plain(self, row: Row) -> bool:
         """A quick test, which nearly all rows of data pass."""

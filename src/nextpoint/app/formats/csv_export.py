@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 
 from nextpoint.app.campaign.definition import RECORD_COLUMNS, Definition
 from nextpoint.app.campaign.records import Measurement
@@ -13,31 +14,30 @@ from nextpoint.app.formats.cells import guarded
 
 def csv_header(definition: Definition) -> str:
     outputs = definition.output_names
-    stds = [f"{name}.std" for name in outputs]
-    return _lines([[*definition.axes.by_name, *outputs, *stds, *RECORD_COLUMNS]])
+    names = *definition.axes.by_name, *outputs, *(f"{name}.std" for name in outputs)
+    return _lines([map(guarded, (*names, *RECORD_COLUMNS))])
 
 
 def csv_rows(definition: Definition, rows: Iterable[Measurement]) -> str:
+    parameters, outputs = list(definition.axes.by_name), definition.output_names
+    written = cache(lambda time: datetime.fromtimestamp(time, UTC).isoformat())
     return _lines(
         [
-            *(row.parameters.get(name) for name in definition.axes.by_name),
-            *(row.outputs.get(name) for name in definition.output_names),
-            *(row.std.get(name) for name in definition.output_names),
+            *[guarded(v) if isinstance(v, str) else v for v in map(row.parameters.get, parameters)],
+            *map(row.outputs.get, outputs),
+            *map(row.std.get, outputs),
             row.id,
-            datetime.fromtimestamp(row.time, UTC).isoformat(),
+            written(row.time),
             row.seconds,
             row.suggestion,
-            str(row.failed).lower(),
-            str(row.excluded).lower(),
-            json.dumps(row.metadata, ensure_ascii=False) if row.metadata else None,
+            "true" if row.failed else "false",
+            "true" if row.excluded else "false",
+            guarded(json.dumps(row.metadata, ensure_ascii=False)) if row.metadata else None,
         ]
         for row in rows
     )
 
 
-def _lines(rows: Iterable[list[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [guarded(c) if isinstance(c, str) else c for c in row] for row in rows
-    )
+def _lines(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO()).writerows(rows)
     return text.getvalue()

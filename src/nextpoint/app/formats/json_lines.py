@@ -59,6 +59,7 @@ def read_json_lines(body: bytes, names: Names) -> Reading:
     if (whole := _as_one_document(body)) is None:
         return read_exported(_records(_lines(body)), names)
     items = whole if isinstance(whole, list) else [whole]
+    check_row_count(len(items))
     if "id" in items[0]:
         return read_exported(_records((None, item) for item in items), names)
     return Reading(Batch.from_json(whole), {})  # What an instrument would post.

@@ -19,7 +19,9 @@ _TWO_WAYS = re.compile(rf"{_LEADING}([.,])[0-9]{{3}}")
 _GROUPED = re.compile(rf"{_LEADING}([., '’])[0-9]{{3}}(?:\1[0-9]{{3}})*(?:(?!\1)([.,])[0-9]+)?")
 _WITHIN_TEXT = re.compile(r"(?<![\w^/-])-?\d(?!/|0\^)")
 # Nearly every cell is like this, and needs no more than `float`.
-_is_certain = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}\Z)[0-9]+(?:\.[0-9]+)?").fullmatch
+_is_certain = re.compile(
+    r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}\Z)[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
+).fullmatch
 _AS_PYTHON = str.maketrans("dD,", "ee.")
 _MINUSES = str.maketrans("−–", "--")
 

@@ -8,8 +8,6 @@ from nextpoint.app.campaign.errors import quoted
 # How far down a file its header is looked for.
 HEADER_LINES = 2000
 HEADER_CHARACTERS = 2**18
-# The most rows of a spreadsheet.
-MOST_LINES = 2**20
 
 
 class Row(NamedTuple):

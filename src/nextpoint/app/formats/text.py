@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
+import psutil
+
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import Invalid, Malformed, TooLarge, quoted
 from nextpoint.app.formats.header import Header, Names
 from nextpoint.app.formats.numbers import is_numeral
 from nextpoint.app.formats.options import Options, Reading
-from nextpoint.app.formats.rows import HEADER_CHARACTERS, HEADER_LINES, MOST_LINES, Row
+from nextpoint.app.formats.rows import HEADER_CHARACTERS, HEADER_LINES, Row
 from nextpoint.app.formats.table import read_table
 
 # A comma comes late, since it is also found within the cells of the others.
@@ -23,13 +25,14 @@ _WORD_AND_UNIT = re.compile(r'"([^"]*)"|(\S+(?: [(\[][^()\[\]]*[)\]])?)')
 _COMMENT_MARK = re.compile(r"\s*(#+|%+|!|//)\s+")
 _LINES_OF_A_HEADER = 4
 _LONGEST_LINE = 4 * limits.METADATA_BYTES
+_MEMORY_FOR_A_LINE, _MEMORY_FOR_A_BYTE = 500, 8
 
 csv.field_size_limit(_LONGEST_LINE)
 
 
 def decoded(body: bytes, encoding: str) -> str:
-    if len(body) > limits.BODY_BYTES:
-        raise TooLarge(f"a table may hold {limits.BODY_BYTES >> 20} MiB; send it in parts")
+    if len(body) > limits.TABLE_BYTES:
+        raise TooLarge(f"a table may hold {limits.TABLE_BYTES >> 20} MiB; send it in parts")
     try:
         text = body.decode(encoding).removeprefix("\ufeff")
         text.encode()  # Some codecs let half a character through, which cannot be stored.
@@ -42,8 +45,14 @@ def decoded(body: bytes, encoding: str) -> str:
             "encoding: encoding=cp1252 for most Windows programs, or encoding=utf-16 for Excel's "
             '"Unicode text". Save a spreadsheet as .xlsx or as CSV'
         ) from None
-    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
-        raise TooLarge(f"a file may hold {MOST_LINES} lines; send it in parts")
+    if (lines := max(text.count("\n"), text.count("\r"))) > limits.TABLE_LINES:
+        raise TooLarge(f"a file may hold {limits.TABLE_LINES} lines; send it in parts")
+    needed = lines * _MEMORY_FOR_A_LINE + len(body) * _MEMORY_FOR_A_BYTE
+    if needed > (free := psutil.virtual_memory().available):
+        raise TooLarge(
+            f"reading this table takes about {needed >> 20} MiB of memory, and the server has "
+            f"{free >> 20} MiB free; send it in parts"
+        )
     return text
 
 

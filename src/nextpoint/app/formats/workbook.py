@@ -14,7 +14,7 @@ from nextpoint.app.campaign.errors import Invalid, Malformed, Problem, TooLarge,
 from nextpoint.app.formats.header import Header, Names, NoHeader
 from nextpoint.app.formats.numbers import Stored
 from nextpoint.app.formats.options import Options, Reading
-from nextpoint.app.formats.rows import HEADER_LINES, MOST_LINES, Row, listed
+from nextpoint.app.formats.rows import HEADER_LINES, Row, listed
 from nextpoint.app.formats.table import read_table
 
 SIGNATURE = b"PK\x03\x04"
@@ -73,7 +73,7 @@ class _Sheets:
             for line, cells in enumerate(sheet.iter_rows(), 1):
                 # A few bytes can place a cell far away, and all before it are filled in.
                 self._cells_left -= len(cells)
-                if self._cells_left < 0 or line > MOST_LINES:
+                if self._cells_left < 0 or line > limits.TABLE_LINES:
                     raise TooLarge(f"a workbook may hold {limits.TABLE_CELLS} cells, blanks too")
                 if texts := ["" if cell.value is None else _text(cell) for cell in cells]:
                     yield Row(line, texts)

@@ -116,7 +116,8 @@ class _Turn:
         """Yield what to keep clear of, giving up one wish after another."""
         planner, repeats = self._planner, self._definition.repeats
         pending, barred, shunned = planner.pending, planner.barred, self._shunned
-        done = barred if repeats else np.concatenate([planner.observations.visited(), barred])
+        done = barred if repeats else planner.observations.visited()
+        done = np.concatenate([done, barred]) if len(barred) and not repeats else done
         fruitless = planner.observations.fruitless(self._learner.recipe)
         spaced = np.concatenate([pending, fruitless, shunned, barred])
         twins = partial(with_twins, self._encoding)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nextpoint.app.campaign.parameters import Array, Point, Value
-from nextpoint.app.campaign.records import Lease, Measurement, StoredFit
+from nextpoint.app.campaign.records import Lease, StoredFit
 from nextpoint.app.campaign.traces import Trace
 
 HEADER = struct.Struct("!Q")
@@ -25,6 +25,7 @@ class Update(NamedTuple):
     Attributes:
         definition: Its text, or None if the planner has this version.
         since: The revision after which `rows` were added or changed.
+        rows: As `Readings.table` makes them.
         troubles: The subjects of the campaign's warnings about its models.
     """
 
@@ -34,7 +35,7 @@ class Update(NamedTuple):
     definition: str | None
     since: int
     revision: int
-    rows: list[Measurement]
+    rows: Array
     troubles: list[str]
 
 
@@ -88,6 +89,10 @@ class Plan(NamedTuple):
     is_stranded: bool = False
 
 
+class CatchUp(NamedTuple):
+    """Only take in the update."""
+
+
 class Prepare(NamedTuple):
     """Start any training that is due, or all of it now."""
 
@@ -136,7 +141,7 @@ class Validate(NamedTuple):
     output: str
 
 
-# A `Suggest`, a `Prepare`, or anything that `answering.answer` knows.
+# A `Suggest`, a `CatchUp`, a `Prepare`, or anything that `answering.answer` knows.
 Question = object
 
 

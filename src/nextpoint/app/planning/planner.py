@@ -6,10 +6,11 @@ from uuid import uuid4
 
 import numpy as np
 
+from nextpoint.app.campaign import width
 from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.parameters import Array
-from nextpoint.app.campaign.records import Measurement
-from nextpoint.app.planning.encoding import Encoding
+from nextpoint.app.campaign.readings import Table
+from nextpoint.app.planning.embedding import encoding_of
 from nextpoint.app.planning.learner import Learner, Surroundings
 from nextpoint.app.planning.levels import cheaply
 from nextpoint.app.planning.lineup import lineup
@@ -55,7 +56,7 @@ class Planner:
     def __init__(self, definition: Definition, seed: int, surroundings: Surroundings) -> None:
         self.identity, self.changes = uuid4(), 0
         self.definition = definition
-        self.encoding = Encoding(definition)
+        self.encoding = encoding_of(definition)
         self.observations = Observations(definition, self.encoding)
         self.router = Router(self.encoding)
         self.pending = self.barred = self.encoding.place_points([])
@@ -64,12 +65,12 @@ class Planner:
         self.context = self.observations.context()
         self._line_up()
 
-    def apply(self, rows: list[Measurement]) -> None:
-        if not rows:
+    def apply(self, rows: Array) -> None:
+        if not len(rows):
             return
-        is_rewrite = min(row.id for row in rows) <= len(self.observations)
-        self.observations.apply(rows)
+        is_rewrite = self.observations.apply(Table.of(rows, self.definition))
         self.changes += 1
+        self._grow()
         self._follow()
         for index, learner in enumerate(self.learners):
             data = self.observations.data(learner.recipe)
@@ -138,6 +139,19 @@ class Planner:
     def _learner(self, recipe: Recipe) -> Learner:
         return Learner(recipe, self.observations.data(recipe), self._surroundings)
 
+    def _grow(self) -> None:
+        """Start afresh in a larger embedding, if one is due."""
+        while (larger := self.encoding.grown(self.observations["columns"])) is not self.encoding:
+            held = [self.encoding.decode(places) for places in (self.pending, self.barred)]
+            self.pending, self.barred = map(larger.place, held)
+            self.encoding, self.router = larger, Router(larger)
+            self.observations.recode(larger)
+            self.context = self.observations.context()
+            vars(self).pop("_start_candidates", None)
+            self._surroundings.health.proven.clear()
+            self.close()
+            self._line_up()
+
     def _follow(self) -> None:
         """Keep up with the observed parameters, and with whether anything has failed."""
         has_failures = self.observations.has_failures()
@@ -185,7 +199,7 @@ class Planner:
             "measurements": len(learner.data),
             "trained_on": trained.size,
             "kernel": found.kernel,
-            "length_scales": self.definition.axes.lengths(found.lengths),
+            "length_scales": width.lengths(self.definition, found.lengths),
         }
 
     @cached_property

@@ -24,6 +24,9 @@ from nextpoint.gp.prediction import Predictor
 from nextpoint.gp.search.strategy import Search
 from nextpoint.gp.training.fitting import Fit
 
+# The latest rows nearly always settle a question that would otherwise touch them all.
+_GLANCE = 256
+
 
 class Trained(NamedTuple):
     """A fit, and the rows that go with it.
@@ -94,8 +97,8 @@ class Recipe:
         """Whether this is enough to choose points. Equal values say nothing of where to go."""
         if len(data) < self.strategy.start_size:
             return False
-        values = np.fmax.reduce(data.values), np.fmin.reduce(data.values)
-        return bool(np.any(values[0] > values[1]))
+        parts = data.values[-_GLANCE:], data.values
+        return any(np.any(np.fmax.reduce(part) > np.fmin.reduce(part)) for part in parts)
 
     def train(self, data: Data, previous: Trained | None, quick: bool = False) -> Trained:
         subset = modelled_rows(self.strategy, data, self.seed, keeps_best=self.is_search)

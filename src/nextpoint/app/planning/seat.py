@@ -87,6 +87,8 @@ class Seat:
                     self._reply(request.number, choosing.plan(planner, question))
                     self._health.recover(PLANNING)
                     self._anticipate()
+                case messages.CatchUp():
+                    self._reply(request.number, None)
                 case messages.Prepare(force):
                     self._reply(request.number, None)
                     planner.prepare(force=force)

@@ -7,24 +7,29 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+import numpy as np
 from sqlalchemy import Connection
 
 from nextpoint.app.campaign.errors import NotFound, Problem, Unavailable
 from nextpoint.app.campaign.records import Campaign
 from nextpoint.app.planning.link import Known, WorkerLink
-from nextpoint.app.planning.messages import Behind, Prepare, Question, Update
+from nextpoint.app.planning.messages import Behind, CatchUp, Prepare, Question, Update
 from nextpoint.app.service import journal
 from nextpoint.app.service.leasing import Leases
 from nextpoint.app.service.secretary import Secretary
 from nextpoint.app.service.signals import Signals
 from nextpoint.app.store import campaigns, measurements
-from nextpoint.app.store.database import Database
+from nextpoint.app.store.database import Database, Stages
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 WORKER_ATTEMPTS = 5
+
+
+class Backlog(Exception):
+    """The worker lacks more rows than a request should bring along."""
 
 
 class Backend:
@@ -34,6 +39,7 @@ class Backend:
         self.worker = WorkerLink(Secretary(database, self.leases, self.start, self.announce))
         self._signals = Signals()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._catching_up: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._tasks: set[asyncio.Task[None]] = set()
         self.is_closing = False
         self.being_reduced: set[int] = set()
@@ -55,10 +61,15 @@ class Backend:
 
     async def write(self, name: str, work: Callable[[Connection], T]) -> T:
         """Run a transaction on a campaign. Those that would wait for its lock hold no thread."""
-        if not self.database.is_shared:
+        if not (self.database.is_shared or name in self._turns):
             return await self.database.write(work)
         async with self._turns.setdefault(name, asyncio.Lock()):
             return await self.database.write(work)
+
+    async def write_in_stages(self, name: str, work: Callable[[Connection], Stages[T]]) -> T:
+        """Run long work, for which only this campaign's other writes wait."""
+        async with self._turns.setdefault(name, asyncio.Lock()):
+            return await self.database.write_in_stages(work)
 
     async def change(self, name: str, work: Callable[[Connection, Campaign], T]) -> T:
         """Change a campaign in one transaction, save it, and wake whoever follows it."""
@@ -72,17 +83,34 @@ class Backend:
         self.announce(name)
         return result
 
-    def update_for(self, connection: Connection, campaign: Campaign) -> Update:
-        """Read what the worker lacks of a campaign."""
+    def update_for(
+        self, connection: Connection, campaign: Campaign, *, may_be_long: bool = False
+    ) -> Update:
+        """Read what the worker lacks of a campaign. If that is much, raise `Backlog`."""
         known, definition = self.worker.known(campaign.id), None
         if known.version < campaign.version:
             known, definition = Known(), campaign.definition.text
-        since, revision = known.revision, campaign.revision
-        rows = (
-            measurements.changed_since(connection, campaign.id, since) if since < revision else []
-        )
+        since, revision, pages = known.revision, campaign.revision, []
+        if since < revision:
+            if not may_be_long and measurements.have_many_changed(connection, campaign, since):
+                raise Backlog
+            changed = measurements.changed_since(connection, campaign, since)
+            pages = [page.table(campaign.definition) for page in changed]
+        rows = np.concatenate(pages) if pages else np.empty((0, 0))
         about, troubles = (campaign.id, campaign.seed, campaign.version), campaign.progress.troubles
         return Update(*about, definition, since, revision, rows, list(troubles))
+
+    async def read_for_worker(self, name: str, work: Callable[[Connection], T]) -> T:
+        """Run work that calls `update_for`. A backlog is sent first, and once for all who wait."""
+
+        def read_backlog(connection: Connection) -> Update:
+            return self.update_for(connection, campaigns.named(connection, name), may_be_long=True)
+
+        while True:
+            with suppress(Backlog):
+                return await self.database.read(work)
+            async with self._catching_up.setdefault(name, asyncio.Lock()):
+                await self.worker.ask(await self.database.read(read_backlog), CatchUp())
 
     async def ask(
         self, name: str, question: Callable[[Campaign], Question]
@@ -94,8 +122,8 @@ class Backend:
             return campaign, self.update_for(connection, campaign)
 
         for _ in range(WORKER_ATTEMPTS):
-            campaign, update = await self.database.read(read)
             with suppress(Behind):
+                campaign, update = await self.read_for_worker(name, read)
                 asked = await asyncio.to_thread(question, campaign)
                 return campaign, await self.worker.ask(update, asked)
         raise worker_keeps_ending()

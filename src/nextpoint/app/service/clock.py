@@ -17,7 +17,8 @@ class Clock:
 
     def __init__(self, connection: Connection, campaign: Campaign) -> None:
         self._clocks, self._now = campaign.definition.clocks, round(time.time(), 6)
-        first = measurements.page(connection, campaign.id, 0, 1) if self._clocks else []
+        has_started = self._clocks and campaign.rows
+        first = measurements.page(connection, campaign.id, 0, 1) if has_started else []
         self._first = (first[0].time, first[0].parameters) if first else None
 
     def stamped(self, point: Point, stated: datetime | None = None) -> Point:

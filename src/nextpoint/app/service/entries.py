@@ -19,7 +19,7 @@ class Entry:
     """A checked result. `is_named` says whether it gave its suggestion's id itself."""
 
     result: Result
-    place: str
+    index: int
     point: Point
     outputs: dict[str, float | None]
     std: dict[str, float]
@@ -28,7 +28,7 @@ class Entry:
 
 
 class Entries:
-    """The entries of a batch. Those that answer one suggestion share its object."""
+    """Makes the entries of a batch. Those that answer one suggestion share its object."""
 
     def __init__(
         self, connection: Connection, campaign: Campaign, batch: Batch, instrument: str
@@ -37,13 +37,18 @@ class Entries:
         self._definition, self._controls = campaign.definition, campaign.definition.controls
         self._clock = Clock(connection, campaign)
         self.answered: dict[int, Suggestion] = {}
-        self.each: list[Entry] = []
-        for index, result in enumerate(batch.results):
+        self._instrument = instrument
+
+    def of(self, results: list[Result], start: int) -> list[Entry]:
+        """Check the page that begins at an index."""
+        entries = []
+        for index, result in enumerate(results, start):
             try:
-                self.each.append(self._entry(result, batch.place(index)))
+                entries.append(self._entry(result, index))
             except Invalid as error:
-                raise Invalid(f"{batch.place(index)}{error}") from None
-        self._match_to_open([entry for entry in self.each if not entry.suggestion], instrument)
+                raise Invalid(f"{self._batch.place(index)}{error}") from None
+        self._match_to_open([entry for entry in entries if not entry.suggestion])
+        return entries
 
     def planned(self, entry: Entry) -> Point | None:
         """Return where an entry was meant to be, if its position differs from that."""
@@ -53,22 +58,20 @@ class Entries:
         is_meant = entry.is_named or self._is_at(entry.point, suggestion)
         return self._controls.fitting(suggestion.parameters) if is_meant else None
 
-    def _entry(self, result: Result, place: str) -> Entry:
+    def _entry(self, result: Result, index: int) -> Entry:
         outputs, std = result.values(self._definition)
-        suggestion = self._named_suggestion(result)
-        suggested = suggestion.parameters if suggestion else {}
-        kept = {
-            name: value
-            for name, value in suggested.items()
-            if name in self._definition.axes.by_name
-        }
+        suggestion, kept = self._named_suggestion(result), {}
+        if suggestion:
+            names = self._definition.axes.by_name
+            kept = {name: value for name, value in suggestion.parameters.items() if name in names}
         point = self._point(result, kept)
-        return Entry(result, place, point, outputs, std, suggestion, is_named=bool(suggestion))
+        return Entry(result, index, point, outputs, std, suggestion, suggestion is not None)
 
     def _point(self, result: Result, suggested: Point) -> Point:
         """An observed parameter may be blank, but a result with values must not forget it."""
         given = self._clock.stamped(suggested | result.parameters, result.time)
-        observed = self._definition.observed
+        if not (observed := self._definition.observed):
+            return self._definition.axes.checked(given)
         blank = [name for name in observed if name in given and _is_blank(given[name])]
         has_values = (result.outputs or result.arrays) and not (result.failed or result.excluded)
         optional = blank if has_values and self._batch.form != "table" else observed
@@ -99,12 +102,12 @@ class Entries:
         numbers = self._controls.numbers([point, suggested])
         return bool(self._definition.space.matches(numbers[:1], numbers[1])[0])
 
-    def _match_to_open(self, entries: list[Entry], instrument: str) -> None:
+    def _match_to_open(self, entries: list[Entry]) -> None:
         """Give results that name no suggestion the open ones that they settle."""
         held = suggestions.open_ones(self._connection, self._campaign.id) if entries else []
         held = [suggestion for suggestion in held if suggestion.id not in self.answered]
         if self._batch.form == "object":
-            held = [suggestion for suggestion in held if suggestion.instrument == instrument]
+            held = [suggestion for suggestion in held if suggestion.instrument == self._instrument]
         if not held:
             return
         readings = self._controls.numbers(entry.point for entry in entries)

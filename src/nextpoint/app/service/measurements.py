@@ -5,6 +5,7 @@ from functools import partial
 
 from nextpoint.app.campaign.errors import NotFound, quoted, unknown
 from nextpoint.app.campaign.records import Campaign, Measurement
+from nextpoint.app.campaign.results import page_rows
 from nextpoint.app.campaign.traces import Trace
 from nextpoint.app.service import journal, reducing
 from nextpoint.app.service.backend import Backend
@@ -12,8 +13,6 @@ from nextpoint.app.store import arrays, campaigns, measurements
 from nextpoint.app.store.measurements import Span
 
 __all__ = ["Span", "array", "exclude", "get", "page", "stream"]
-
-_STREAMED_ROWS = 1000
 
 
 async def page(backend: Backend, campaign: Campaign, after: int, limit: int) -> list[Measurement]:
@@ -26,7 +25,7 @@ async def stream(
     backend: Backend, campaign: Campaign, after: int
 ) -> AsyncIterator[list[Measurement]]:
     """Yield pages, each from its own transaction: a slow reader must not hold one open."""
-    while rows := await page(backend, campaign, after, _STREAMED_ROWS):
+    while rows := await page(backend, campaign, after, page_rows(len(campaign.definition.axes))):
         yield rows
         after = rows[-1].id
 

@@ -163,11 +163,12 @@ class Desk:
             return self._brief(connection, campaigns.named(connection, name), asks)
 
         for _ in range(WORKER_ATTEMPTS):
-            seen, update = (brief or await self._backend.database.read(read))[1:]
-            if update is None:
-                return seen, [Plan([])] * len(asks)
-            with suppress(Behind), metrics.PLANNING.time():
-                return seen, await self._backend.worker.ask(update, seen.question)
+            with suppress(Behind):
+                seen, update = (brief or await self._backend.read_for_worker(name, read))[1:]
+                if update is None:
+                    return seen, [Plan([])] * len(asks)
+                with metrics.PLANNING.time():
+                    return seen, await self._backend.worker.ask(update, seen.question)
             brief = None
         raise worker_keeps_ending()
 

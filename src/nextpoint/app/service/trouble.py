@@ -86,7 +86,7 @@ class _Watch:
         connection, campaign, ledger = self._connection, self._campaign, self._ledger()
         if any(map(self._is_recheck, (*ledger.held, *ledger.queued))):
             return False
-        good = self._legal(measurements.latest_sound(connection, campaign.id, _GOOD_POINTS))
+        good = self._legal(measurements.latest_sound(connection, campaign, _GOOD_POINTS))
         # Another one each time, since the beam may have damaged the last.
         chosen = good[station.rechecks % max(len(good), 1) :][:1]
         who, now = journal.SERVER, self._now

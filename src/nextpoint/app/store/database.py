@@ -1,7 +1,7 @@
 """The database, and transactions on it that do not block the event loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -15,10 +15,12 @@ from nextpoint.app.store.errors import CannotOpen, explained
 from nextpoint.app.store.home import Home, home_of
 from nextpoint.app.store.tables import campaigns
 
-__all__ = ["CannotOpen", "Database"]
+__all__ = ["CannotOpen", "Database", "Stages", "at_once"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+Stages = Generator[None, None, T]
 
 _READERS = 4
 _WRITERS = 8
@@ -49,6 +51,30 @@ class Database:
         """Run `work` in a transaction, and return once that is on disk."""
         return await self._writers.run(lambda connection: work(connection, *args, **kwargs))
 
+    async def write_in_stages(self, work: Callable[[Connection], Stages[T]]) -> T:
+        """Run long work, which yields wherever others may have their turn.
+
+        With a lone writer each stage is committed, so only the last may change what others see.
+        """
+        if self.is_shared:
+            return await self.write(lambda connection: at_once(work(connection)))
+        begun: dict[Connection, Stages[T]] = {}
+
+        def advance(connection: Connection) -> list[T]:
+            if not begun:
+                begun[connection] = work(connection)
+            if connection not in begun:
+                raise Unavailable("the database failed meanwhile; try again")
+            try:
+                next(begun[connection])
+            except StopIteration as end:
+                return [end.value]
+            return []
+
+        while not (results := await self.write(advance)):
+            pass
+        return results[0]
+
     async def read(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
@@ -66,3 +92,11 @@ class Database:
         self._readers.close()
         self._writers.close()  # The last, so that SQLite folds its log into the file.
         self._claim.close()
+
+
+def at_once(stages: Stages[T]) -> T:
+    try:
+        while True:
+            next(stages)
+    except StopIteration as end:
+        return end.value

@@ -1,5 +1,6 @@
 """The type of columns that hold JSON."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -20,3 +21,13 @@ class _JsonText(TypeDecorator[Any]):
 
 
 Document = JSON(none_as_null=True).with_variant(_JsonText(), "postgresql")
+
+
+def written(objects: Iterable[dict[str, Any] | None]) -> list[str | None]:
+    """Return a column of documents as the driver takes them, in a fraction of the type's time."""
+    return [to_json(each).decode() if each else None if each is None else "{}" for each in objects]
+
+
+def parsed(texts: Iterable[str | None]) -> list[Any]:
+    """Undo `written`."""
+    return from_json(f"[{','.join([text or 'null' for text in texts])}]")

@@ -34,6 +34,12 @@ class Prepared:
         if bound := [compiled.bound(values) for values in rows]:
             connection.connection.cursor().executemany(compiled.text, bound)
 
+    def run_columns(self, connection: Connection, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Run it for each row. The values must be as the driver takes them."""
+        compiled = self._compiled(connection.dialect)
+        rows = zip(*(columns[name] for name in compiled.names), strict=True)
+        connection.connection.cursor().executemany(compiled.text, list(rows))
+
     def rows(self, connection: Connection, **values: Any) -> list[list[Any]]:
         cursor, dialect = self.run(connection, values), connection.dialect
         if (readers := self._readers.get(dialect)) is None:

@@ -68,6 +68,8 @@ def check_reading(
     seconds: float | None,
 ) -> None:
     """Refuse a finite value that the output's noise could not have given."""
+    if not (isinstance(value, bool) or has_own_warp(definition, output)):
+        return
     noise, name = noise_of(definition, output), quoted(output.name)
     if noise == "yes-no" and value not in (0, 1):
         raise Invalid(f"{name} should be true or false, or 1 or 0, not {value:g}")
