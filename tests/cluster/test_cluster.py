@@ -5,6 +5,7 @@ from contextvars import copy_context
 from functools import partial
 
 import numpy as np
+import psutil
 import pytest
 
 from nextpoint.demo.launch import running_server
@@ -39,6 +40,9 @@ def test_work_is_done_whatever_part_of_the_cluster_is_lost(dask, engine, tmp_pat
 
     dask.add_workers(2)
     first, second = dask.workers
+    for process in dask.scheduler, first:
+        sockets = psutil.Process(process.pid).net_connections()
+        assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
     assert width() == 2
     values, pids = zip(*spread(partial(picked, table), range(9)), strict=True)
     assert values == tuple(range(9))
@@ -54,6 +58,12 @@ def test_work_is_done_whatever_part_of_the_cluster_is_lost(dask, engine, tmp_pat
     dask.add_workers(1)
     assert interrupted(tmp_path / "scheduler", 1, partial(killed, dask.scheduler)) == {here}
     assert width() == 1
+
+
+def test_work_goes_on_here_when_the_scheduler_stops_answering(dask, engine, tmp_path):
+    dask.add_workers(1)
+    freeze = psutil.Process(dask.scheduler.pid).suspend
+    assert interrupted(tmp_path / "frozen", 1, freeze) == {os.getpid()}
 
 
 def test_a_server_sends_its_heavy_work_to_the_cluster_and_goes_on_without_it(dask, tmp_path):

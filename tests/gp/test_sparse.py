@@ -114,11 +114,11 @@ def test_lanczos_quadrature_finds_a_known_determinant_within_its_error():
     assert abs(found - np.log(spectrum).sum()) < 3 * error < 30
 
 
-@pytest.mark.parametrize("has_more", [False, True], ids=["plain", "bumps and a trend"])
-def test_it_agrees_with_the_dense_gp_at_2000_points(has_more):
-    data, probes = measured(2000), np.random.default_rng(1).uniform(-0.2, 1.2, size=(200, 2))
-    trend = Plane.through(data, XY) if has_more else None
-    model = Model(compact(0.12, groups=(CORNERS,) * has_more), signal=0.7, trend=trend)
+@pytest.mark.parametrize(("rows", "has_trend"), [(2000, False), (500, True)])
+def test_it_agrees_with_the_dense_gp(rows, has_trend):
+    data, probes = measured(rows), np.random.default_rng(1).uniform(-0.2, 1.2, size=(200, 2))
+    trend = Plane.through(data, XY) if has_trend else None
+    model = Model(compact(0.12, groups=(CORNERS,)), signal=0.7, trend=trend)
     found = SparseLikelihood(model, data)(model)
     expected = log_likelihood(model, data.points, *model.latent(data))
     assert abs(found.value - expected.value) < 3 * found.error < 3
@@ -188,9 +188,3 @@ def test_a_training_that_cannot_fit_in_memory_is_refused_before_it_starts():
     data = Data(*(np.broadcast_to(0.5, shape) for shape in ((rows, 2), rows, rows)))
     with pytest.raises(MemoryError, match=r"needs 32000\.0 GB for 10,000,000,000 measurements"):
         with_gp2scale(PLAN, None, data, None, False)
-
-
-def test_a_cap_that_repeats_alone_would_break_is_explained():
-    points = np.repeat([[0.2, 0.2], [0.7, 0.7]], 150, axis=0)
-    with pytest.raises(ValueError, match="share a place"):
-        first_support(PLAN, np.ones(2), points)

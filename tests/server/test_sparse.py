@@ -40,6 +40,13 @@ def test_it_serves_the_loop_from_the_start(lab):
     assert film.predict(probes[:, None])["mean"] == pytest.approx(np.sin(5 * probes), abs=0.05)
 
 
+def test_a_cap_that_repeats_alone_would_break_is_explained_and_the_loop_goes_on(lab):
+    film = lab([axis("x")], model=SPARSE | {"sparsity": {"nonzeros": 10}})
+    film.load(np.repeat([[0.2], [0.7]], 15, axis=0), np.arange(30.0))
+    assert len(film.run(np.sin, 1)) == 1
+    assert "raise model.sparsity.nonzeros" in detail(film.post(route="/train", wait=True), 503)
+
+
 @pytest.mark.parametrize(
     ("model", "parameter", "reason"),
     [

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import closing, suppress
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -84,10 +85,9 @@ class Cluster:
             return 0
         try:
             if self._client is None or self._client.status != "running":
-                from distributed import Client
-
                 self.close()
-                self._client = Client(self._address, timeout=_ANSWER_SECONDS, set_as_default=False)
+                connect = import_module("distributed").Client  # An extra, and slow to import.
+                self._client = connect(self._address, timeout=_ANSWER_SECONDS, set_as_default=False)
             return sum(self._client.nthreads(callback_timeout=_ANSWER_SECONDS).values())
         except Exception as error:
             log.warning("the Dask scheduler is away, so work stays here (%s)", cause(error))

@@ -1,4 +1,4 @@
-"""Bumps, which let distant regions correlate (Noack, Krishnan, Risser and Reyes 2023)."""
+"""Bumps, which let distant regions correlate (Noack et al. 2023)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

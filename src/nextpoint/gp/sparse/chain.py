@@ -33,7 +33,8 @@ class Capped:
         self._model, self._sparsity = model, sparsity
         self._likelihood, self._allowed = SparseLikelihood(model, data), set[bytes]()
         limits = model.restrictions
-        self.low, self.high = limits.bounds(model) if limits else (-np.inf, np.inf)
+        endless = np.full(len(model.parameters), np.inf)
+        self.low, self.high = limits.bounds(model) if limits else (-endless, endless)
         # Constraints that the start could not meet must not be broken any further.
         self._least_slack = np.minimum(limits.slack(model), 0.0) if limits else 0.0
         self.best: tuple[float, Array, Estimate] | None = None
@@ -66,7 +67,7 @@ class Capped:
 def sampled(start: Fit, data: Data, sparsity: Sparsity) -> Fit:
     """Return the most probable model that the chain meets."""
     model, posterior = start.model, Capped(start.model, data, sparsity)
-    is_free = np.broadcast_to(posterior.low < posterior.high, len(model.parameters))
+    is_free = posterior.low < posterior.high
     blocks = [block[is_free[block]] for block in _blocks(model) if is_free[block].any()]
     usual = int(np.clip(_SWEPT_ROWS / len(data), _FEWEST_SWEEPS, _MOST_SWEEPS))
     sweeps = min(sparsity.sweeps or usual, 1 + len(data) // _ROWS_PER_SWEEP)

@@ -45,7 +45,7 @@ def conjugate_gradients(times: Callable[[Array], Array], right: Array, tolerance
 
 
 def log_determinant(size: int, all_steps: Array, all_turns: Array) -> tuple[float, float]:
-    """Estimate it, with its standard error, by Lanczos quadrature (Ubaru, Chen and Saad 2017).
+    """Estimate it, with its standard error, by Lanczos quadrature (Ubaru et al. 2017).
 
     The arguments come from solving for columns of random ±1, and give their Lanczos matrices.
     """

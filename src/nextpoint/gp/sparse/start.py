@@ -21,6 +21,10 @@ _WIDEST = 15.0
 _SAMPLED_ROWS, _SHRINKINGS = 400, 8
 
 
+class TooDense(ValueError):
+    pass
+
+
 @dataclass(frozen=True)
 class Sparsity:
     """What a campaign asks of gp2Scale.
@@ -64,7 +68,7 @@ def first_support(sparsity: Sparsity, lengths: Array, points: Array) -> Support:
         taper = LengthScales(Wendland(), start, sparsity.axes, prior, sparsity.radii)
         if sparsity.allows(support := Support(taper, groups), points):
             return support
-    raise ValueError(
+    raise TooDense(
         f"so many measurements share a place that {sparsity.nonzeros} non-zeros a row are too "
         "few; raise model.sparsity.nonzeros"
     )

@@ -14,7 +14,7 @@ from nextpoint.gp.knowledge import Training
 from nextpoint.gp.sparse.assembly import require_memory
 from nextpoint.gp.sparse.belief import Gp2Scale
 from nextpoint.gp.sparse.chain import sampled
-from nextpoint.gp.sparse.start import Sparsity, first_support
+from nextpoint.gp.sparse.start import Sparsity, TooDense, first_support
 from nextpoint.gp.training.fitting import Fit
 from nextpoint.gp.training.large import with_inference
 from nextpoint.gp.training.sampled import Sample
@@ -49,7 +49,12 @@ def with_gp2scale(
     plain = with_inference(None, None, training, data, None, quick=True)
     core = plain.model.kernel
     lengths = np.broadcast_to(core.lengths, len(sparsity.axes))
-    support = first_support(sparsity, lengths, data.points)
+    try:
+        support = first_support(sparsity, lengths, data.points)
+    except TooDense:
+        if quick:  # The loop goes on with this, and the full training tells the user.
+            return plain
+        raise
     if support.groups and previous and isinstance(earlier := previous.model.kernel, Compact):
         found = replace(support, groups=earlier.support.groups)
         support = found if sparsity.allows(found, data.points) else support
