@@ -17,6 +17,7 @@ from nextpoint.cli import (
     steering,
     studies,
     tokens,
+    trainings,
     watching,
 )
 from nextpoint.cli.errors import Commands
@@ -43,6 +44,7 @@ for _module in (
     bridging,
     watching,
     models,
+    trainings,
     insight,
     studies,
     plotting,

@@ -50,6 +50,14 @@ class Asking(ABC):
         """Train on all data now. After waiting for that, return `model()`."""
         return self._call("POST", "/train", {"wait": wait}) or {}
 
+    def trainings(self) -> list[dict[str, Any]]:
+        """Return the runs of HGDL, a global search or MCMC with their findings, latest first."""
+        return self._call("GET", "/trainings")["trainings"]
+
+    def cancel_trainings(self) -> list[dict[str, Any]]:
+        """Stop those that are running, and return them. The best hyperparameters so far stay."""
+        return self._call("DELETE", "/trainings")["trainings"]
+
     def compare(
         self, models: Mapping[str, Mapping[str, Any]], *, folds: int = 5, forward: str | None = None
     ) -> dict[str, list[dict[str, Any]]]:

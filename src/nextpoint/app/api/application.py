@@ -18,6 +18,7 @@ from nextpoint.app.api import (
     studies,
     suggestions,
     tokens,
+    trainings,
     watching,
 )
 from nextpoint.app.api.access import Access, Gate
@@ -64,6 +65,7 @@ def create_app(database: Database, access: Access) -> FastAPI:
         suggestions,
         campaigns,
         models,
+        trainings,
         insight,
         studies,
         events,

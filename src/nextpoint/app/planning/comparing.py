@@ -14,11 +14,13 @@ from nextpoint.app.planning.lineup import lineup
 from nextpoint.app.planning.planner import Planner
 from nextpoint.app.planning.pools import Pool, Pools
 from nextpoint.app.planning.recipe import Recipe
+from nextpoint.app.planning.rounds import one_round
 from nextpoint.app.planning.snapshot import Snapshot
 from nextpoint.gp.analysis.folds import Fold, forward_folds, shuffled_folds
 from nextpoint.gp.analysis.validation import log_densities, score
 from nextpoint.gp.data import Data
 from nextpoint.gp.prediction import Prediction
+from nextpoint.gp.training.thorough import is_unfinished
 
 _MOST_ROWS = 2000
 
@@ -70,6 +72,8 @@ def _scored(pool: Pool, trials: list[tuple[str, Recipe, Data, list[Fold]]]) -> d
 def _tested(recipe: Recipe, data: Data, fold: Fold) -> tuple[dict[str, Array], float]:
     taught, started = recipe.prepared(data[fold.is_taught]), time.perf_counter()
     trained = recipe.train(taught, None)
+    while is_unfinished(trained.fit):
+        trained = one_round(recipe, taught, trained)
     seconds, tested = time.perf_counter() - started, {}
     for each in Snapshot.of(uuid4(), recipe, trained, taught).columns():
         if len(own := data[fold.is_tested].column(each.column)) and not each.output.is_label:

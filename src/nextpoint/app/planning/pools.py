@@ -159,6 +159,7 @@ class Workshop:
         self.background = Hands(trainers, niceness=19)
         self.foreground = Hands(min(CORES + 1, 6), niceness=5)
         self.studies = Hands(1, niceness=10, ready=0)  # It holds a study between its steps.
+        self.rounds = Hands(self.background.size, niceness=19, ready=0)
 
 
 class Pools:
@@ -168,6 +169,7 @@ class Pools:
         self.background = Pool(workshop.background, workshop.background.size)
         self.foreground = Pool(workshop.foreground, workshop.foreground.size - 1)
         self.studies = Pool(workshop.studies, 1)
+        self.rounds = Pool(workshop.rounds, workshop.rounds.size)
 
     def retire(self) -> None:
         """End the jobs that are overdue, now or later."""

@@ -40,23 +40,25 @@ class Shelf:
 
     def __init__(self, call: Callable[[object], Any], campaign_id: int, definition: Definition):
         self.revision = -1
-        self._call, self._campaign_id, self._definition = call, campaign_id, definition
+        self.call, self.campaign_id, self._definition = call, campaign_id, definition
 
     @contextmanager
-    def lease(self, recipe: Recipe, is_wanted: Callable[[], bool]) -> Iterator[Lease]:
+    def lease(
+        self, recipe: Recipe, is_wanted: Callable[[], bool], task: str = ""
+    ) -> Iterator[Lease]:
         """Wait until no other server is training this recipe, and keep them all from it."""
-        lease = Lease(self._campaign_id, key_of(recipe), uuid4().hex)
-        while self._call(Take(lease)) is False:  # Without a database, each trains for itself.
+        lease = Lease(self.campaign_id, key_of(recipe) + task, uuid4().hex)
+        while self.call(Take(lease)) is False:  # Without a database, each trains for itself.
             time.sleep(_RETRY_SECONDS)
             if not is_wanted():
                 raise CancelledError
         try:
             yield lease
         finally:
-            self._call(Release(lease))
+            self.call(Release(lease))
 
     def fetch(self, recipe: Recipe) -> StoredFit | None:
-        return self._call(Fetch(self._campaign_id, key_of(recipe)))
+        return self.call(Fetch(self.campaign_id, key_of(recipe)))
 
     def opened(self, stored: StoredFit | None, data: Data) -> Trained | None:
         """Return a stored training, if its data was the beginning of this."""
@@ -67,7 +69,7 @@ class Shelf:
             if not isinstance(fit, Fit):
                 raise Unpackable("it is no fit")
         except (Unpackable, TypeError, ValueError) as error:
-            log.warning("a stored model of campaign %d is unreadable: %s", self._campaign_id, error)
+            log.warning("a stored model of campaign %d is unreadable: %s", self.campaign_id, error)
             return None
         return Trained(fit, stored.seen, subset, is_quick=False)
 
@@ -75,9 +77,9 @@ class Shelf:
         try:
             content = pack((trained.fit, trained.subset))
         except Unpackable as error:
-            log.info("a model of campaign %d is not stored: %s", self._campaign_id, error)
+            log.info("a model of campaign %d is not stored: %s", self.campaign_id, error)
         else:
-            self._call(Keep(lease, StoredFit(revision, trained.seen, self._basis(data), content)))
+            self.call(Keep(lease, StoredFit(revision, trained.seen, self._basis(data), content)))
 
     def _basis(self, data: Data) -> str:
         digest = hashlib.blake2b(self._terms.encode(), digest_size=16)

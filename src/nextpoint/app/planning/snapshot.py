@@ -49,7 +49,8 @@ class Snapshot:
     @classmethod
     def of(cls, identity: UUID, recipe: Recipe, trained: Trained, data: Data) -> "Snapshot":
         """`identity` stands for the recipe, and for data that only grows."""
-        key = identity, len(data), trained.fit.model.parameters.tobytes()
+        fits = trained.fit, *trained.fit.parts
+        key = identity, len(data), b"".join(each.model.parameters.tobytes() for each in fits)
         sizes = [int(data.has(column).sum()) for column in range(len(recipe.outputs))]
         return cls(key, recipe, trained, data[trained.rows(len(data))], sizes)
 

@@ -16,6 +16,7 @@ from nextpoint.app.planning import vigil
 from nextpoint.app.planning.health import Health
 from nextpoint.app.planning.pools import Pools, in_thread
 from nextpoint.app.planning.recipe import Recipe, Trained
+from nextpoint.app.planning.rounds import Rounds
 from nextpoint.app.planning.shelf import Shelf, key_of
 from nextpoint.app.planning.snapshot import Snapshot
 from nextpoint.app.planning.thinning import rows_per_guide
@@ -78,6 +79,7 @@ class Trainer(ABC):
         self._follow_up: Future[Any] | None = None
         self._assessing: Future[Any] | None = None
         self._is_outdated = self._has_failed = self._is_closed = False
+        self._rounds = Rounds(self, self._pools, surroundings.shelf)
 
     def is_continued_by(self, data: Data) -> bool:
         old, new = self._measured, data[: len(self._measured)]
@@ -94,18 +96,25 @@ class Trainer(ABC):
     def train(self) -> None:
         """Train on all of the data, unless that is under way or done."""
         self._needed_rows = len(self.data)
-        self._start()
+        self._rounds.ask()
+        self._start().add_done_callback(
+            lambda done: done.exception() or self._rounds.follow(done.result().trained)
+        )
 
     def current(self, *, retrain: bool = False) -> Callable[[], Snapshot]:
         """Return a way to wait, on another thread, for a model that is fit to be asked."""
         data, trained, training = self.data, self._trained, self._training
         if not retrain and trained is not None and covers(trained, data):
             return lambda: self._snapshot(trained, data)
-        self._needed_rows = len(data) if retrain else self._needed_rows
+        if retrain:
+            self._needed_rows = len(data)
+            self._rounds.ask()
         is_running = training is not None and not training.done()
         if retrain or training is None or not is_running or 1.3 * self._training_rows < len(data):
             training = self._start()
-        self._awaited, stand_in = training, None if retrain else trained or self._proven
+        self._awaited, stand_in = training, trained or self._proven
+        if retrain:
+            return lambda: self._finished(self._result(training, None), data)
         return lambda: self._snapshot(self._result(training, stand_in), data)
 
     def glance(self) -> Callable[[], Snapshot]:
@@ -119,6 +128,22 @@ class Trainer(ABC):
 
     def close(self) -> None:
         self._is_closed = True
+
+    @property
+    def is_closed(self) -> bool:
+        return self._is_closed
+
+    def settled(self) -> Trained | None:
+        while (follow_up := self._follow_up) and not follow_up.done():
+            wait([follow_up])
+        return self._trained
+
+    def adopt(self, trained: Trained, seconds: float | None) -> None:
+        self._trained = trained
+        self._use_soon(trained)
+        if seconds is not None:
+            self._conclude(_Outcome(trained, seconds))
+        self._surroundings.wake()
 
     @abstractmethod
     def _use_now(self, trained: Trained) -> None:
@@ -157,7 +182,8 @@ class Trainer(ABC):
         last = self._training if self._training_rows == len(self.data) else None
         if last and (not last.done() or not (last.exception() or self._is_outdated)):
             return last
-        previous = None if self._has_failed else self._trained  # It may have been the cause.
+        # After a failure there is none, since it may have been the cause.
+        previous = None if self._has_failed else self._rounds.best or self._trained
         self._training_rows, self._is_outdated = len(self.data), False
         self._started_at = time.monotonic()
         if self._trains_in_background:
@@ -178,6 +204,7 @@ class Trainer(ABC):
             self._trained = outcome.trained
             self._training.set_result(outcome)
             self._conclude(outcome)
+            self._rounds.follow(outcome.trained)
         return self._training
 
     def _train_once(
@@ -215,6 +242,7 @@ class Trainer(ABC):
                 self._trained, self._training_rows = outcome.trained, outcome.trained.seen
                 self._use_soon(outcome.trained)
                 self._conclude(outcome)
+                self._rounds.follow(outcome.trained)
         except Exception as error:
             if not self._is_closed:
                 self._fail(error)
@@ -229,6 +257,13 @@ class Trainer(ABC):
         if stand_in and (not training.done() or training.exception()):
             return stand_in
         return training.result().trained
+
+    def _finished(self, trained: Trained, data: Data) -> Snapshot:
+        """Wait for the rounds that follow a training, if it has any."""
+        if rounds := self._rounds.follow(trained):
+            rounds.result()
+            trained, data = self._trained or trained, self.data
+        return self._snapshot(trained, data)
 
     def _is_wanted(self) -> bool:
         """A burst of edits closes many learners, and their work must not hold up the last one's."""

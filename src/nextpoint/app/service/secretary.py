@@ -8,10 +8,11 @@ from sqlalchemy import Connection
 
 from nextpoint.app import metrics
 from nextpoint.app.campaign.records import Campaign, Lease
+from nextpoint.app.campaign.trainings import Enrol, Headway
 from nextpoint.app.planning.messages import Assessed, Fetch, Keep, Release, Take, Troubled
 from nextpoint.app.service import journal
 from nextpoint.app.service.leasing import Leases
-from nextpoint.app.store import assessments, campaigns, events, fits
+from nextpoint.app.store import assessments, campaigns, events, fits, trainings
 from nextpoint.app.store.database import Database
 
 
@@ -55,6 +56,10 @@ class Secretary:
                 return await self._database.read(fits.find, campaign_id, key)
             case Keep():
                 await self._database.write(self._keep, message)
+            case Enrol():
+                return await self._database.write(trainings.enrol, message)
+            case Headway():
+                return await self._database.write(trainings.note, message)
             case Take(lease):
                 if is_ours := await self._leases.take(lease):
                     taken.add(lease)

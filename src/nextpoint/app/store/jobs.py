@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from nextpoint.app.campaign.errors import NotFound
 from nextpoint.app.campaign.jobs import Job
+from nextpoint.app.campaign.trainings import TRAINING
 from nextpoint.app.store.tables import jobs
 
 _c = jobs.c
@@ -35,6 +36,10 @@ def brief(connection: Connection, /, **equal: Any) -> list[Job]:
     return _found(connection, _BRIEF, **equal)
 
 
+def whole(connection: Connection, /, **equal: Any) -> list[Job]:
+    return _found(connection, _WHOLE, **equal)
+
+
 def count_running(connection: Connection, runner: str) -> int:
     query = select(func.count()).select_from(jobs).filter_by(runner=runner, state="running")
     return connection.execute(query).scalar_one()
@@ -51,5 +56,7 @@ def delete(connection: Connection, ids: list[int]) -> None:
 
 
 def _found(connection: Connection, names: list[str], **equal: Any) -> list[Job]:
+    """Trainings come only when they are asked for by kind."""
     query = select(*_c[*names]).filter_by(**equal).order_by(_c.id.desc())
+    query = query if "kind" in equal else query.where(_c.kind != TRAINING)
     return [Job(*row) for row in connection.execute(query)]

@@ -1,7 +1,11 @@
 """How hyperparameters are found."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
+from pydantic import Field
+
+from nextpoint.app.campaign.errors import Invalid, quoted
+from nextpoint.app.campaign.knowledge.coupling import groups
 from nextpoint.app.campaign.schema import Strict
 
 if TYPE_CHECKING:
@@ -9,8 +13,33 @@ if TYPE_CHECKING:
 
 
 class TrainingFields(Strict):
-    unsupported = frozenset({"training"})
+    training: Literal["auto", "hgdl", "global", "mcmc"] = "auto"
+    """All but `auto` go on in the background after the ordinary training."""
+    training_effort: Annotated[float, Field(ge=0.1, le=100)] = 1.0
+    """Multiplies their walkers, generations or draws."""
+    training_seconds: Annotated[float, Field(ge=1, le=86_400)] = 600.0
+    """They end after working this long, and keep what they have."""
+
+
+def is_thorough(definition: "Definition") -> bool:
+    """Whether training goes on in rounds. gp2Scale runs a chain of its own."""
+    return definition.model.training != "auto" and definition.model.inference != "gp2scale"
 
 
 def check(definition: "Definition") -> None:
-    """These fields depend on no others."""
+    model = definition.model
+    chosen = f"model.training: {quoted(model.training)}"
+    if model.inference == "gp2scale" and model.training not in ("auto", "mcmc"):
+        raise Invalid(f'{chosen} needs a gradient, which "gp2scale" lacks; it trains by "mcmc"')
+    if not is_thorough(definition):
+        for name in "training_effort", "training_seconds":
+            if getattr(model, name) != TrainingFields.model_fields[name].default:
+                raise Invalid(
+                    f'model.{name} needs model.training "hgdl", "global" or "mcmc", '
+                    'and an inference other than "gp2scale"'
+                )
+    elif all(each.is_label for each in definition.outputs):
+        raise Invalid(f"{chosen} has nothing to train, since every output is a label")
+    elif joint := groups(definition):
+        names = ", ".join(map(quoted, sorted(joint[0])))
+        raise Invalid(f"{chosen} trains each output alone, and {names} are modelled together")
