@@ -15,6 +15,7 @@ PARTS = {
     "spectra": "spectra:run",
     "kernels": "kernels:run",
     "kernel-training": "kernels:training",
+    "trainers": "trainers:run",
     "noise": "noise:run",
     "noise-training": "noise:training",
     "outputs": "outputs:run",
