@@ -1,5 +1,7 @@
 """From a definition to its recipes: which models there are, and which of them choose points."""
 
+from dataclasses import replace
+
 from nextpoint.app.campaign.outputs import Output
 from nextpoint.app.campaign.parameters import Array
 from nextpoint.app.planning.coupling import coupled
@@ -12,6 +14,7 @@ from nextpoint.gp.acquisition.context import Context
 from nextpoint.gp.acquisition.strategy import Strategy
 from nextpoint.gp.mapping import Mapping
 from nextpoint.gp.optimisation import Maximising
+from nextpoint.gp.optimisation.bending import Bent
 from nextpoint.gp.spectra.boundaries import Boundaries
 
 
@@ -27,6 +30,9 @@ def _alone(encoding: Encoding, output: Output, context: Array, seed: int) -> Rec
     definition = encoding.definition
     domain = levels_of(encoding, context) or encoding.domain(context)
     knowledge = knowledge_of(encoding, output)
+    is_on_front = output.is_optimised and sum(o.is_optimised for o in definition.outputs) > 1
+    if is_on_front and knowledge.warp is None:
+        knowledge = replace(knowledge, warp=Bent.if_lopsided)
     strategy: Strategy = Mapping(domain, knowledge)
     if output.is_label:
         strategy = Boundaries(domain, knowledge.profiles or Boundaries.profiles)

@@ -1,7 +1,9 @@
 """Asking the server for what a figure shows."""
 
+import math
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import accumulate, product
+from itertools import product
 from typing import Any
 
 from nextpoint.bridge.layout import Layout, unknown
@@ -13,7 +15,16 @@ from nextpoint.client.campaign import Campaign
 from nextpoint.client.errors import NextpointError
 from nextpoint.client.shapes import Point
 
-_BEST_OF = {"maximize": max, "minimize": min}
+_MISSES: dict[str, Callable[[float, Any], float]] = {
+    "maximize": lambda value, _: -value,
+    "minimize": lambda value, _: value,
+    "target": lambda value, target: abs(value - target),
+}
+
+
+def _meets(value: float | None, limit: dict[str, Any]) -> bool:
+    ends = {"min": -math.inf, "max": math.inf} | {k: v for k, v in limit.items() if v is not None}
+    return value is not None and ends["min"] <= value <= ends["max"]
 
 
 class Subject:
@@ -35,16 +46,28 @@ class Subject:
 
     def progress(self) -> Curve:
         ids, values = [r["id"] for r in self._rows], [r["outputs"][self._name] for r in self._rows]
-        best_of = _BEST_OF.get(self._output["goal"])
         return Curve(
             self._title,
             Axis("measurement", ids),
             text.titled(self._output),
-            line=list(accumulate(values, best_of)) if best_of else [],
+            line=self._best_so_far(),
             line_label="best so far",
             band=[],
             marks=list(zip(ids, values, strict=True)),
         )
+
+    def _best_so_far(self) -> list[float]:
+        """Among the rows that meet every requirement. It is NaN before the first."""
+        if (miss := _MISSES.get(self._output["goal"])) is None:
+            return []
+        limits = {o["name"]: o["require"] for o in self._info["outputs"] if o.get("require")}
+        best, least, line = math.nan, math.inf, []
+        for outputs in (row["outputs"] for row in self._rows):
+            is_good = all(_meets(outputs.get(name), limit) for name, limit in limits.items())
+            if is_good and (gap := miss(outputs[self._name], self._output.get("value"))) < least:
+                best, least = outputs[self._name], gap
+            line.append(best)
+        return line
 
     def prediction(
         self, view: str, names: list[str], at: list[str] | None, size: tuple[int, int]
@@ -103,7 +126,7 @@ class Subject:
     def _resting(self, names: set[str], given: Point) -> Point:
         """Return where to hold the parameters that are not drawn."""
         chosen = self._frozen() | given
-        if names - chosen.keys() and self._output["goal"] in _BEST_OF:
+        if names - chosen.keys() and self._output["goal"] in _MISSES:
             with suppress(NextpointError):
                 chosen = self._campaign.best()["parameters"] | chosen
         for name in names - {name for name, value in chosen.items() if value is not None}:

@@ -93,7 +93,7 @@ def _curve(figure: Curve, width: int, height: int) -> tuple[list[Text], Text, Ax
         if figure.band:
             for inside in range(row(figure.band[index][1]), row(figure.band[index][0]) + 1):
                 cells[inside][column] = ".", "blue"
-        if figure.line:
+        if figure.line and not np.isnan(figure.line[index]):
             cells[row(figure.line[index])][column] = "*", "bold cyan"
     for column, value in marks:
         cells[row(value)][column] = "o", "bold yellow"

@@ -7,6 +7,8 @@ import numpy as np
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.warps import Linear, Warp
 
+_LOPSIDED, _STRONGEST = 1.5, 8.0
+
 
 @dataclass(frozen=True)
 class Bent(Warp):
@@ -26,6 +28,13 @@ class Bent(Warp):
         span = float(np.ptp(values)) or float(abs(values[0])) or 1.0
         raw = cls(Linear(float(values.min()), span), bend, Linear())
         return replace(raw, outer=Linear.standardising(raw.forward(values)))
+
+    @classmethod
+    def if_lopsided(cls, values: Array) -> "Bent":
+        """Straight, unless the values are very skewed. On a front, all of their range matters."""
+        skew = float(np.mean(Linear.standardising(values).forward(values) ** 3))
+        bend = np.clip(2 * (abs(skew) - _LOPSIDED), 0.0, _STRONGEST)
+        return cls.standardising(values, float(np.copysign(bend, skew)))
 
     @property
     def name(self) -> str:  # type: ignore[override]

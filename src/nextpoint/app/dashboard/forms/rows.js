@@ -5,7 +5,14 @@ import { isCategory } from "../plots/scales.js";
 import { asNumber, input, itemsIn, numberIn, textIn } from "./form.js";
 
 const TYPES = ["continuous", "integer", "discrete", "categorical", "fidelity"];
-const GOALS = [["map", "map it everywhere"], "maximize", "minimize", ["none", "only record it"]];
+const GOALS = [
+  ["map", "map it everywhere"],
+  "maximize",
+  "minimize",
+  ["target", "reach a value"],
+  ["level", "trace a contour"],
+  ["none", "only record it"],
+];
 
 export function parameterRow() {
   const type = select(TYPES, "continuous", { "data-place": ".type", onchange: showFields });
@@ -53,11 +60,28 @@ export function parameterRow() {
 }
 
 export function outputRow() {
-  const [name, unit] = [input(".name"), input(".unit")];
-  const goal = select(GOALS, "map", { "data-place": ".goal" });
+  const [name, unit, value] = [input(".name"), input(".unit"), input(".value")];
+  const [min, max] = [input(".require.min"), input(".require.max")];
+  const aim = labelled("Value", value);
+  const showValue = () => (aim.hidden = !["target", "level"].includes(goal.value));
+  const goal = select(GOALS, "map", { "data-place": ".goal", onchange: showValue });
+  showValue();
+
+  function read() {
+    const ends = { min: numberIn(min), max: numberIn(max) };
+    return {
+      name: textIn(name),
+      goal: goal.value,
+      value: aim.hidden ? undefined : numberIn(value),
+      require: Object.values(ends).some((end) => end !== undefined) ? ends : undefined,
+      unit: textIn(unit),
+    };
+  }
+
+  const limits = [labelled("At least", min), labelled("At most", max)];
   return {
-    fields: [labelled("Name", name), labelled("Goal", goal), labelled("Unit", unit)],
-    read: () => ({ name: textIn(name), goal: goal.value, unit: textIn(unit) }),
+    fields: [labelled("Name", name), labelled("Goal", goal), aim, ...limits, labelled("Unit", unit)],
+    read,
   };
 }
 

@@ -21,6 +21,8 @@ _LONGEST_FRONTS = {2: 256, 3: 32}
 # The reference point lies this share of the front's extent beyond its worst values.
 _MARGIN = 0.1
 _LEAST_EXTENT = 0.1
+# The volume above the worst values seen counts this much, in case the models hope for too little.
+_WIDE_SHARE = 0.03
 # The hoped-for front adds this many deviations, and tries this many moves along one axis.
 _HOPE, _IN_LINE = 0.5, 256
 # On the warped scale: where else a warp is taken as straight between two knots.
@@ -35,8 +37,14 @@ def improvement(scene: Scene) -> Field:
     reference = hoped.min(axis=0) - _MARGIN * extent
     beliefs = [scene.beliefs[goal.column] for goal in scene.goals]
     warps = [belief.model.warp for belief in beliefs]
-    gain = expected_gain(front, reference, scene.goals, warps, extent)
-    return lambda points: np.log(gain([scene.pools.moments(b, points) for b in beliefs]) + 1e-300)
+    widest = np.minimum(reference, standings.merits.min(axis=0))
+    near, wide = (expected_gain(front, r, scene.goals, warps, extent) for r in (reference, widest))
+
+    def field(points: Array) -> Array:
+        moments = [scene.pools.moments(belief, points) for belief in beliefs]
+        return np.log(near(moments) + _WIDE_SHARE * wide(moments) + 1e-300)
+
+    return field
 
 
 def _hoped_front(scene: Scene, standings: Standings) -> Array:
