@@ -96,6 +96,11 @@ def test_a_server_sends_its_heavy_work_to_the_cluster_and_goes_on_without_it(das
         notes = train(sparse, 4200)["notes"]["gp2scale"]
         assert dask.pieces_done() >= predictions + 2 * notes["evaluated"] > predictions
 
+        before = dask.pieces_done()
+        train(Lab(http, definition(model={"training": "hgdl"})), 30)
+        # The sparse model's scores may still add its two blocks.
+        eventually(lambda: dask.pieces_done() >= before + 2 + 4, 120)
+
         killed(dask.scheduler)
         plain.run(field, 3)
         assert train(plain, 60)["trained_on"] == 263

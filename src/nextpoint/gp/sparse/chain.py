@@ -34,7 +34,8 @@ class Capped:
         self._likelihood, self._allowed = SparseLikelihood(model, data), set[bytes]()
         limits = model.restrictions
         endless = np.full(len(model.parameters), np.inf)
-        self.low, self.high = limits.bounds(model) if limits else (-endless, endless)
+        bounds: tuple[Array, Array] = limits.bounds(model) if limits else (-endless, endless)
+        self.low, self.high = bounds
         # Constraints that the start could not meet must not be broken any further.
         self._least_slack = np.minimum(limits.slack(model), 0.0) if limits else 0.0
         self.best: tuple[float, Array, Estimate] | None = None
