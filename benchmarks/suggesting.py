@@ -25,7 +25,7 @@ def run(client: Client, data: Path | None) -> None:
     rows = []
     for kind, timed in ("Limits", limited), ("Two objectives", paired), ("Fidelities", levelled):
         name, ours, suggest = timed(client)
-        theirs = float(np.median(suggestion_seconds(suggest)))
+        (theirs,) = suggestion_seconds(suggest, repeats=1)
         median = float(np.median(ours))
         rows.append([kind, name, 1e3 * theirs, 1e3 * median, 1e3 * max(ours), median / theirs])
     header = ["Kind", "Problem", "BoTorch, ms", "nextpoint, ms", "Ours, slowest", "Ratio"]

@@ -15,7 +15,9 @@ def account(campaign: Campaign, entries: Sequence[Entry], poster: str, now: floa
         by_instrument.setdefault(holder or poster, []).append(entry)
     for instrument, made in by_instrument.items():
         station, moving = progress.station(instrument), 0.0
-        sound = [entry.point for entry in made if not definition.controls.fault(entry.point)]
+        # A wide campaign has no stage, and its positions would swell the progress.
+        placed = [] if definition.is_embedded else made
+        sound = [entry.point for entry in placed if not definition.controls.fault(entry.point)]
         if definition.stage.is_slow:
             path = definition.controls.numbers([station.position, *sound])
             moving = float(definition.stage.seconds(path[:-1], path[1:]).sum())
