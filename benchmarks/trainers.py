@@ -12,7 +12,7 @@ from benchmarks.problems import Array
 from nextpoint import Client
 
 _METHODS = "auto", "hgdl", "global", "mcmc"
-_SEEDS, _ROWS, _SPAN, _NOISE = range(3), 40, 10.0, 0.1
+_SEEDS, _ROWS, _SPAN, _NOISE = range(2), 40, 10.0, 0.1
 _PERIOD = 1.7
 _RANGE = {"min": 0.7, "max": 3.0}
 

@@ -168,12 +168,22 @@ def test_a_run_goes_on_from_storage_and_its_optimum_outlasts_more_data(wide):
     stored = replace(begun.fit, course=unpack(pack(begun.fit.course)))
     done = one_round(recipe, data[:36], begun._replace(fit=stored))
     note = done.fit.notes["training"]
-    assert not is_unfinished(done.fit) and note["gain"] > 10
+    assert not is_unfinished(done.fit)
+    assert note["gain"] > 10
     low, high = note["optima"][0]["intervals"]["period_x"]
     assert 1.65 < low < 1.7 < high < 1.75
     later = recipe.train(data, done).fit
     assert later.score > recipe.train(data, None).fit.score + 10
     assert later.notes["training"] == note
+
+
+def test_a_run_that_is_out_of_time_ends_with_what_it_has():
+    recipe, data = recipe_of(training="global", training_seconds=5), waves(20)
+    first = recipe.train(data, None)
+    late = replace(first.fit, course=replace(first.fit.course, seconds=5.0))
+    fit = one_round(recipe, data, first._replace(fit=late)).fit
+    assert not is_unfinished(fit)
+    assert (fit.notes["training"]["cut_short"], fit.notes["training"]["generations"]) == (True, 1)
 
 
 def test_a_quick_fit_is_the_same_whatever_the_training():
@@ -203,7 +213,8 @@ def test_hgdl_works_with_other_noise_inference_and_means(model):
     fit = to_the_end(recipe_of(training="hgdl", training_effort=0.1, **model), data).fit
     note = fit.notes["training"]
     best = note["optima"][0]
-    assert note["gain"] >= 0 and best["behind"] < 0.01
+    assert note["gain"] >= 0
+    assert best["behind"] < 0.01
     assert best["intervals"]["length_x"][0] < best["values"]["length_x"]
     assert ("noise_std" in best["values"]) == ("noise" not in model)
     if "constraints" in model:

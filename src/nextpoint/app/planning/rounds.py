@@ -18,6 +18,7 @@ from nextpoint.app.planning.pools import Pools, in_thread
 from nextpoint.app.planning.recipe import Recipe, Trained
 from nextpoint.app.planning.shelf import Shelf, key_of
 from nextpoint.gp.data import Data
+from nextpoint.gp.training.fitting import Fit
 from nextpoint.gp.training.thorough import NOTE, a_round, is_begun, is_unfinished
 
 log = logging.getLogger(__name__)
@@ -77,13 +78,8 @@ class Rounds:
             self._is_queued = False
         try:
             with self._shelf.lease(host.recipe, lambda: not host.is_closed, " in rounds"):
+                self._catch_up()
                 trained, data = host.settled(), host.data
-                # Another server, or this one before a restart, may have gone further.
-                stored = self._shelf.opened(self._shelf.fetch(host.recipe), data)
-                if stored and stored.seen == len(data):
-                    trained = stored
-                    if not is_unfinished(stored.fit):
-                        return host.adopt(stored, None)
                 is_current = trained and trained.seen == len(data) and not trained.is_quick
                 if trained and (not is_current or is_unfinished(trained.fit)):
                     self._run(trained, data)
@@ -91,7 +87,16 @@ class Rounds:
             pass
         finally:
             self.best = None
-        return None
+
+    def _catch_up(self) -> None:
+        """Another server, or this one before a restart, may have gone further."""
+        serving, data = self._host.settled(), self._host.data
+        stored = self._shelf.opened(self._shelf.fetch(self._host.recipe), data)
+        if stored is None or serving is None:
+            return
+        theirs, ours = ([fit.notes.get(NOTE) for fit in _fits(each)] for each in (stored, serving))
+        if any(theirs) and theirs != ours and (stored.seen == len(data) or not any(ours)):
+            self._publish(stored, None)
 
     def _run(self, trained: Trained, data: Data) -> None:
         """Report at intervals, and learn from the answers whether to go on."""
@@ -113,7 +118,7 @@ class Rounds:
         work = in_thread(self._work, recipe, trained, data, is_wanted)
         while not wait([work], _BEAT_SECONDS).done:
             report()
-        if (error := work.exception()) and not self._host.is_closed:
+        if isinstance(error := work.exception(), Exception) and not self._host.is_closed:
             log.error("a training of campaign %d failed", shelf.campaign_id, exc_info=error)
             report("failed", cause(error))
         elif error or not work.result():
@@ -164,9 +169,13 @@ def one_round(recipe: Recipe, data: Data, trained: Trained) -> Trained:
 
 def findings(recipe: Recipe, trained: Trained) -> dict[str, dict[str, Any]]:
     """Leave out what is left over from a run on other data."""
-    pairs = zip(recipe.names, trained.fit.parts or [trained.fit], strict=False)
+    pairs = zip(recipe.names, _fits(trained), strict=False)
     return {name: fit.notes[NOTE] for name, fit in pairs if is_begun(fit)}
 
 
 def _scores(trained: Trained) -> list[float]:
-    return [each.score for each in trained.fit.parts or [trained.fit]]
+    return [each.score for each in _fits(trained)]
+
+
+def _fits(trained: Trained) -> tuple[Fit, ...]:
+    return trained.fit.parts or (trained.fit,)

@@ -79,7 +79,7 @@ def walk(terrain: Terrain, known: Sequence[Optimum], start: Array) -> tuple[Spot
     bends = np.maximum(bends, _FLAT_CURVATURE)
     if 0.5 * np.square(here.residual @ axes) @ (1 / bends) > _LEFT_TO_GAIN:
         return best, None
-    stds, is_held = np.sqrt(axes**2 @ (1 / bends)), (np.abs(here.normals) > _NUDGE).any(axis=0)
+    stds, is_held = np.sqrt(axes**2 @ (1 / bends)), np.abs(here.normals).sum(axis=0) > _NUDGE
     least = float(bends[0]) if len(bends) else None
     return best, Optimum(here.position, here.value, stds, least, is_held)
 
