@@ -15,13 +15,22 @@ from nextpoint.demo.launch import running_server
 
 
 @contextmanager
+def data_folder() -> Iterator[Path]:
+    """It lies in this folder, since /tmp may be memory."""
+    with TemporaryDirectory(prefix=".bench-", dir=".") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[Client]:
+    """A server on its defaults."""
+    with running_server(folder) as server, Client(server.url, server.token) as client:
+        yield client
+
+
+@contextmanager
 def served() -> Iterator[Client]:
-    """A server on its defaults. Its database lies in this folder, since /tmp may be memory."""
-    with (
-        TemporaryDirectory(prefix=".bench-", dir=".") as folder,
-        running_server(Path(folder)) as server,
-        Client(server.url, server.token) as client,
-    ):
+    with data_folder() as folder, serving(folder) as client:
         yield client
 
 

@@ -15,7 +15,6 @@ from benchmarks.problems.rough import NOISE, rough_field
 from benchmarks.problems.timing import INSTRUMENT_SECONDS
 from benchmarks.usage import measured
 from nextpoint import Campaign, Client
-from nextpoint.app.campaign import limits
 from nextpoint.gp.inference.methods import DENSE_ROWS
 
 SIZES = 10_000, 100_000, 1_000_000
@@ -25,23 +24,18 @@ MAP = driving.output("map")
 
 
 def import_rows(campaign: Campaign, points: Array, values: Array) -> None:
-    """Import CSV files, each as large as one request may be."""
-    header = ",".join([*(f"x{i}" for i in range(points.shape[1])), "y"])
-    table = np.column_stack([points, values])
     with TemporaryDirectory() as folder:
-        for start in range(0, len(table), limits.ROWS):
-            path, rows = Path(folder, f"{start}.csv"), table[start : start + limits.ROWS]
-            np.savetxt(path, rows, "%.17g", ",", header=header, comments="")
-            campaign.import_file(path)
+        campaign.import_file(_written(Path(folder), points, values))
 
 
 def run(client: Client, data: Path | None, sizes: Sequence[int] = SIZES) -> None:
     field = rough_field()
-    rows = [_at_size(client, field, size) for size in sizes]
+    rows = [_at_size(field, size) for size in sizes]
     header = ["Points", "Import, s", "Training, s", "Memory, GB", "Wait, ms", "Slowest wait, ms"]
     cells = [[f"{size:,}", *row] for size, row in zip(sizes, rows, strict=True)]
+    table = report.table([*header, "Error", "Export, s", "Restart, s"], cells)
     plot = "![Time, memory and error against the number of points](../images/scale.png)"
-    report.publish("scale", f"{report.table([*header, 'Error'], cells)}\n\n{plot}")
+    report.publish("scale", f"{table}\n\n{plot}")
     figure = Figure(figsize=(11, 2.8), layout="constrained")
     titles = {0: header[1], 1: header[2], 2: header[3], 3: header[4], 5: "Held-out error"}
     for axes, (column, title) in zip(figure.subplots(1, 5), titles.items(), strict=True):
@@ -50,7 +44,7 @@ def run(client: Client, data: Path | None, sizes: Sequence[int] = SIZES) -> None
     report.save(figure, "scale")
 
     with driving.temporary(client, parameters=driving.box(2), outputs=MAP) as campaign:
-        _load(campaign, field, DENSE_ROWS - 5)
+        import_rows(campaign, *_survey(field, DENSE_ROWS - 5))
         before = campaign.train()["outputs"]["y"]["inference"]
         waits = _waits(campaign, field, 2 * STEPS, train_at=10)
         after = campaign.model()["outputs"]["y"]["inference"]
@@ -76,25 +70,41 @@ def switch(client: Client, data: Path | None) -> None:
     report.publish("switch", report.table(header, rows))
 
 
-def _at_size(client: Client, field: Field, size: int) -> list[float]:
+def _at_size(field: Field, size: int) -> list[float]:
+    """It has a server of its own, which it can restart."""
     held_out = np.random.default_rng(1).uniform(size=(HELD_OUT, 2))
-    with driving.temporary(client, parameters=driving.box(2), outputs=MAP) as campaign:
-        with measured() as whole:
+    with driving.data_folder() as folder:
+        path = _written(folder, *_survey(field, size))
+        with driving.serving(folder) as client, measured() as whole:
+            campaign = client.create(name="survey", parameters=driving.box(2), outputs=MAP)
             with measured() as importing:
-                _load(campaign, field, size)
+                campaign.import_file(path)
             with measured() as training:
                 campaign.train()
             errors = driving.predicted(campaign, held_out) - field(held_out)
             waits = _waits(campaign, field, STEPS)
-        print(f"{size:,}", importing, training, whole, sep="\n", flush=True)
-    seconds, rmse = [importing.seconds, training.seconds], float(np.sqrt(np.mean(errors**2)))
-    return [*seconds, whole.peak_bytes / 1e9, float(np.median(waits)), waits.max(), rmse]
+            with measured() as exporting:
+                campaign.export(path)
+        with measured() as idle:  # That of the server which every part is given.
+            pass
+        with driving.serving(folder) as client, measured() as restart:
+            client.campaign("survey", instrument="another").next()
+    print(f"{size:,}", importing, training, exporting, restart, whole, sep="\n", flush=True)
+    memory, rmse = (whole.peak_bytes - idle.peak_bytes) / 1e9, float(np.sqrt(np.mean(errors**2)))
+    loop = [float(np.median(waits)), waits.max(), rmse]
+    return [importing.seconds, training.seconds, memory, *loop, exporting.seconds, restart.seconds]
 
 
-def _load(campaign: Campaign, field: Field, size: int) -> None:
+def _survey(field: Field, size: int) -> tuple[Array, Array]:
     rng = np.random.default_rng(size)
     points = rng.uniform(size=(size, 2))
-    import_rows(campaign, points, field(points) + NOISE * rng.normal(size=size))
+    return points, field(points) + NOISE * rng.normal(size=size)
+
+
+def _written(folder: Path, points: Array, values: Array) -> Path:
+    header, path = ",".join([*(f"x{i}" for i in range(points.shape[1])), "y"]), folder / "rows.csv"
+    np.savetxt(path, np.column_stack([points, values]), "%.17g", ",", header=header, comments="")
+    return path
 
 
 def _waits(campaign: Campaign, field: Field, steps: int, train_at: int | None = None) -> Array:

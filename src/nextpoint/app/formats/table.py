@@ -84,7 +84,7 @@ class _Table:
         return Reading(collector.batch([*self._doubts(), *self._warnings]), columns)
 
     def _fields(self, row: Row, routes: list[_Route]) -> dict[str, Any]:
-        fields: dict[str, Any] = {"parameters": {}, "outputs": {}, "std": {}, "metadata": {}}
+        fields: dict[str, Any] = {"parameters": {}, "outputs": {}}
         for index, cell in enumerate(row.cells):
             if not cell or cell.isspace():
                 continue
@@ -96,9 +96,9 @@ class _Table:
                     continue
                 raise Invalid(f"{self._place(row, index)}: {quoted(cell)} {error}") from None
             if key is not None:
-                fields[field][key] = value
+                fields.setdefault(field, {})[key] = value
             elif isinstance(value, dict):
-                fields[field] |= value
+                fields.setdefault(field, {}).update(value)
             else:
                 fields[field] = value
         return fields

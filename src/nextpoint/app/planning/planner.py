@@ -19,7 +19,7 @@ from nextpoint.app.planning.recipe import Recipe
 from nextpoint.app.planning.rota import Roles
 from nextpoint.app.planning.routing import Router
 from nextpoint.app.planning.searches import start_of
-from nextpoint.app.planning.thinning import unwrapped
+from nextpoint.app.planning.thinning import shown_rows, unwrapped
 from nextpoint.app.planning.twins import with_twins
 from nextpoint.gp.acquisition.design import space_filling
 from nextpoint.gp.acquisition.strategy import Chooser, Scored
@@ -92,10 +92,10 @@ class Planner:
             return self._evenly(self._start_candidates)
         briefed: list[MethodChooser] = []
 
-        def brief(chooser: Chooser) -> None:
-            chooser = unwrapped(chooser)
+        def brief(whole: Chooser) -> None:
+            chooser = unwrapped(whole)
             if isinstance(chooser, MethodChooser) and chooser.has_roles:
-                chooser.rota = self._rota(learner)
+                chooser.rota = self._rota(learner, whole)
                 briefed.append(chooser)
 
         points, gains = learner.candidates(self._blind_spots(learner), self.rng(), brief)
@@ -179,9 +179,10 @@ class Planner:
         scored = space_filling(places, with_twins(self.encoding, taken))
         return Scores(self.encoding.weighted(scored), "space-filling")
 
-    def _rota(self, learner: Learner) -> Rota:
+    def _rota(self, learner: Learner, chooser: Chooser) -> Rota:
         rows = self.observations.rows(learner.recipe)
-        measured = self.observations["places"][rows[learner.choosing_with.rows(len(rows))]]
+        rows = rows[learner.choosing_with.rows(len(rows))]
+        measured = self.observations["places"][rows[shown_rows(chooser, len(rows))]]
         size = max(self.batch_size, len(self.pending) + 1)
         return Rota(size, self._roles.of(self.pending), self._roles.of(measured))
 

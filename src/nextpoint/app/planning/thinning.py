@@ -49,6 +49,13 @@ def unwrapped(chooser: Chooser) -> Chooser:
     return chooser.inner if isinstance(chooser, _OnSubset) else chooser
 
 
+def shown_rows(chooser: Chooser, count: int) -> Indices | slice:
+    """Which of this many modelled rows a chooser sees."""
+    if not isinstance(chooser, _OnSubset):
+        return slice(None)
+    return np.concatenate([chooser.subset, np.arange(chooser.seen, count)])
+
+
 @dataclass(frozen=True)
 class _OnSubset:
     """Shows a chooser a subset of the first `seen` rows, and all that came after them."""
@@ -62,8 +69,7 @@ class _OnSubset:
         return self.inner.belief
 
     def update(self, data: Data, pending: Array) -> None:
-        rows = np.concatenate([self.subset, np.arange(self.seen, len(data))])
-        self.inner.update(data[rows], pending)
+        self.inner.update(data[shown_rows(self, len(data))], pending)
 
     def anticipate(self, rng: np.random.Generator) -> None:
         self.inner.anticipate(rng)

@@ -120,9 +120,8 @@ def _copy(source: Connection, target: Connection) -> None:
 
 
 def _contents(connection: Connection) -> Contents:
-    counted = tables.campaigns, tables.measurements
-    queries = (select(func.count()).select_from(each) for each in counted)
-    return Contents(*(connection.execute(query).scalar_one() for query in queries))
+    rows = connection.scalars(select(tables.campaigns.c.rows)).all()
+    return Contents(len(rows), sum(rows))
 
 
 @contextmanager

@@ -55,7 +55,9 @@ def insert(
 ) -> None:
     """Add rows, each with the digest that a retry of it would have."""
     fields = zip(Measurement._fields, zip(*(row for row, _ in rows), strict=True), strict=True)
-    columns = {name: written(each) if name in _DOCUMENTS else each for name, each in fields}
+    columns: dict[str, Sequence[Any]] = {
+        name: written(each) if name in _DOCUMENTS else each for name, each in fields
+    }
     columns["campaign_id"] = [campaign.id] * len(rows)
     columns["revision"] = [campaign.revision] * len(rows)
     columns["digest"] = [digest for _, digest in rows]
@@ -127,15 +129,16 @@ def set_excluded(connection: Connection, campaign: Campaign, span: Span, exclude
 
 def add_parameters(connection: Connection, campaign: Campaign, values: Point) -> None:
     """Give every row the values of parameters that were added after it."""
-    changes = [
-        {
-            "key": row.id,
-            "parameters": row.parameters | values,
-            "planned": row.planned and row.planned | values,
-        }
-        for row in page(connection, campaign.id, 0, campaign.rows)
-    ]
-    _update(connection, campaign, changes)
+    for after in range(0, campaign.rows, PAGE):
+        changes = [
+            {
+                "key": row.id,
+                "parameters": row.parameters | values,
+                "planned": row.planned and row.planned | values,
+            }
+            for row in page(connection, campaign.id, after, PAGE)
+        ]
+        _update(connection, campaign, changes)
 
 
 def set_derived(
