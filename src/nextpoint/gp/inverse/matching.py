@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.arrays import Array, Indices, Mask
 from nextpoint.gp.inverse.descent import descend, hollows, improved, moved
+from nextpoint.gp.inverse.limits import Limit
 from nextpoint.gp.inverse.surface import Surface
 from nextpoint.gp.inverse.work import Work, spanning
 
@@ -28,7 +29,7 @@ class Solution(NamedTuple):
     Attributes:
         point: The member with the least expected misfit.
         misfit: The largest miss there, in tolerances.
-        chance: That the true outputs there meet their targets.
+        chance: That the true outputs there meet their targets and limits.
         cloud: Points around the set that the model's own uncertainty cannot rule out.
     """
 
@@ -40,13 +41,14 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True)
 class Matching:
-    """`is_numeric` marks the columns that are no category's."""
+    """`is_numeric` marks the columns that are no category's. A match also keeps to `limits`."""
 
     surfaces: Sequence[Surface]
     targets: Array
     tolerances: Array
     domain: Domain
     is_numeric: Mask
+    limits: Sequence[Limit] = ()
 
     def solve(self, most: int, rng: np.random.Generator) -> Work[tuple[list[Solution], int]]:
         """Return the best solutions, and how many were found."""
@@ -59,7 +61,10 @@ class Matching:
         is_match = self._meets(points)
         points = points[is_match] if is_match.any() else points[[self._cost(points).argmin()]]
 
-        points = points[np.argsort(self._cost(points) + np.sum(self._doubts(points) ** 2, axis=1))]
+        risks = self._cost(points) + np.sum(self._doubts(points) ** 2, axis=1)
+        for limit in self.limits:
+            risks -= 2 * np.log(limit.chance(points) + 1e-300)
+        points = points[np.argsort(risks)]
         labels = self._parts(points)
         leaders = np.sort(np.unique(labels, return_index=True)[1])
         solutions: list[Solution] = []
@@ -71,14 +76,15 @@ class Matching:
         return solutions, len(leaders) if is_match.any() else 0
 
     def _misses(self, points: Array) -> Array:
-        """In tolerances. Shape (..., d) gives (..., outputs)."""
-        centres = np.stack([each.centre(points) for each in self.surfaces], axis=-1)
-        return (centres - self.targets) / self.tolerances
+        """In tolerances. Shape (..., d) gives (..., targets and limits)."""
+        aims = zip(self.surfaces, self.targets, self.tolerances, strict=True)
+        misses = [(each.centre(points) - target) / tolerance for each, target, tolerance in aims]
+        return np.stack([*misses, *(limit.misses(points) for limit in self.limits)], axis=-1)
 
     def _doubts(self, points: Array) -> Array:
-        """The model's standard deviations, in tolerances."""
+        """The model's standard deviations, in tolerances. Limits are given no slack for doubt."""
         stds = np.column_stack([each.predict(points).std for each in self.surfaces])
-        return stds / self.tolerances
+        return np.pad(stds / self.tolerances, [(0, 0), (0, len(self.limits))])
 
     def _cost(self, points: Array) -> Array:
         return np.sum(self._misses(points) ** 2, axis=-1)
@@ -89,7 +95,8 @@ class Matching:
     def _chance(self, point: Array) -> float:
         ends = self.targets - self.tolerances, self.targets + self.tolerances
         each = zip(self.surfaces, *ends, strict=True)
-        return float(np.prod([s.chance_between(low, high, point[None]) for s, low, high in each]))
+        chances = [surface.chance_between(low, high, point[None]) for surface, low, high in each]
+        return float(np.prod([*chances, *(limit.chance(point[None]) for limit in self.limits)]))
 
     def _slopes(self, points: Array, misses: Array) -> Array:
         """Return the Jacobians of the misses, shape (m, outputs, d)."""

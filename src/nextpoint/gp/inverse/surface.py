@@ -98,4 +98,6 @@ class Surface:
         return draws.transpose(2, 0, 1), self.prediction(means.ravel(), variances.ravel())
 
     def _latent(self, values: list[float]) -> Array:
-        return self.belief.model.warp.forward(self.sign * np.array(values))
+        latent = self.sign * np.array(values, dtype=float)
+        latent[np.isfinite(latent)] = self.belief.model.warp.forward(latent[np.isfinite(latent)])
+        return latent

@@ -1,7 +1,8 @@
 """The best setting, when settings hold only to a tolerance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.stats import qmc
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.inverse.descent import descend, hollows
+from nextpoint.gp.inverse.limits import Limit
 from nextpoint.gp.inverse.surface import Surface
 from nextpoint.gp.inverse.work import Work, spanning
 
@@ -18,6 +20,8 @@ _SCOUTS, _SCOUTS_AT_ONCE = 2048, 64
 # Scouts are judged by the first few offsets.
 _SCOUTED_OFFSETS = 16
 _STARTS, _ROUNDS, _DRAWS = 6, 40, 1024
+# What a margin's excess over a limit costs, in standard deviations of the output.
+_FINE = 100.0
 
 
 class Judged(NamedTuple):
@@ -36,6 +40,7 @@ class Tolerating:
     Attributes:
         shifted: Takes points (m, d) and offsets (j, `loose`) within ±1 to points (m, j, d).
         loose: The number of inputs that have a tolerance.
+        limits: They are to hold all over the tolerance, or else be broken as little as can be.
     """
 
     surface: Surface
@@ -43,6 +48,7 @@ class Tolerating:
     domain: Domain
     shifted: Callable[[Array, Array], Array]
     loose: int
+    limits: Sequence[Limit] = ()
 
     def solve(self, is_worst_case: bool, rng: np.random.Generator) -> Work[tuple[Judged, Judged]]:
         """Return the best setting under the tolerance, and the best one without it."""
@@ -53,11 +59,13 @@ class Tolerating:
         scouts = np.concatenate([self.domain.sample(_SCOUTS, rng), self.domain.legalise(best)])
         summary = np.min if is_worst_case else np.mean
 
-        plain = yield from spanning(0, 0.1, self._search(scouts, 0 * inside[:1], summary, rng))
-        found = yield from spanning(0.1, 0.95, self._search(scouts, offsets, summary, rng))
+        centre, reach = 0 * inside[:1], np.concatenate([corners, inside])
+        plain = yield from spanning(0, 0.1, self._search(scouts, centre, centre, summary, rng))
+        found = yield from spanning(0.1, 0.95, self._search(scouts, offsets, reach, summary, rng))
         judged = [self.judged(point, inside, corners, rng) for point in (plain[0], *found)]
         merits = [np.mean(each.worst if is_worst_case else each.expected) for each in judged]
-        return judged[int(np.argmax(self.goal * np.array(merits)))], judged[0]
+        fines = self._fines(np.array([each.point for each in judged]), reach)
+        return judged[int(np.argmax(self.goal * np.array(merits) - fines))], judged[0]
 
     def judged(
         self, point: Array, inside: Array, corners: Array, rng: np.random.Generator
@@ -68,14 +76,27 @@ class Tolerating:
         worst = self.goal * np.min(self.goal * draws, axis=1)
         return Judged(point, draws[:, 0], draws[:, 1 : len(inside) + 1].mean(axis=1), worst)
 
+    @cached_property
+    def _spread(self) -> float:
+        return float(self.surface.belief.data.values.std()) or 1.0
+
+    def _fines(self, points: Array, reach: Array) -> Array | float:
+        excesses = (each.excess(self.shifted(points, reach)).max(axis=1) for each in self.limits)
+        return _FINE * self._spread * sum(excesses, 0.0)
+
     def _search(
-        self, scouts: Array, offsets: Array, summary: Callable[..., Array], rng: np.random.Generator
+        self,
+        scouts: Array,
+        offsets: Array,
+        reach: Array,
+        summary: Callable[..., Array],
+        rng: np.random.Generator,
     ) -> Work[Array]:
-        """Return local optima, the best first."""
+        """Return local optima over `offsets` that keep the limits over `reach`, the best first."""
 
         def cost(points: Array, count: int | None = None) -> Array:
             values = self.surface.centre(self.shifted(points, offsets[:count]))
-            return -summary(self.goal * values, axis=1)
+            return self._fines(points, reach[:count]) - summary(self.goal * values, axis=1)
 
         costs = np.empty(len(scouts))
         for start in range(0, len(scouts), _SCOUTS_AT_ONCE):

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import Conflict, Problem, Unavailable, quoted
-from nextpoint.app.campaign.studies import Study
+from nextpoint.app.campaign.studies import MatchStudy, Study, ToleranceStudy
 from nextpoint.app.planning.answering import Rest, Source, answer
 from nextpoint.app.planning.planner import Planner
 from nextpoint.app.planning.pools import Pools
@@ -43,10 +43,15 @@ def _begin(question: Begin, planner: Planner, pools: Pools) -> Rest:
                 raise Conflict(f"the output {quoted(name)} has no measured value to study yet")
     except Problem as problem:
         return partial(Stand, problem=problem)
-    awaited = {name: source.seen(source.learner.glance()) for name, source in sources.items()}
+    is_limited = isinstance(question.study, MatchStudy | ToleranceStudy)
+    limited = {o.name: Source.of(planner, o.name) for o in definition.outputs if o.require}
+    limited = {name: source for name, source in limited.items() if is_limited and source.has_data}
+    awaited = {name: s.seen(s.learner.glance()) for name, s in (sources | limited).items()}
 
     def rest() -> Stand:
-        subject = Subject(definition, {name: model() for name, model in awaited.items()}, context)
+        models = {name: model() for name, model in awaited.items()}
+        studied, limiting = ({name: models[name] for name in each} for each in (sources, limited))
+        subject = Subject(definition, studied, context, limiting)
         return _in_turn(pools, partial(_first_step, question.key, question.study, subject))
 
     return rest

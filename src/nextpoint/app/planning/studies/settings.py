@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from nextpoint.app.campaign.definition import Definition
 from nextpoint.app.campaign.errors import quoted
 from nextpoint.app.campaign.parameters import Array, Numeric
 from nextpoint.app.campaign.studies import MatchStudy, ToleranceStudy
 from nextpoint.app.planning.studies.subject import Subject
 from nextpoint.app.planning.studies.summaries import estimate
+from nextpoint.gp.inverse.limits import Limit
 from nextpoint.gp.inverse.matching import Matching, Solution
 from nextpoint.gp.inverse.surface import Surface
 from nextpoint.gp.inverse.tolerance import Judged, Tolerating
@@ -18,6 +18,8 @@ from nextpoint.gp.inverse.work import Work
 # As shares of the function's spread: exact data must still match, and very noisy data not always.
 _LEAST_TOLERANCE, _MOST_TOLERANCE = 0.02, 0.25
 _SPREAD_POINTS = 512
+# In margins. The search tries only some of many corners, so others may be a little worse.
+_SLIGHT_EXCESS = 0.1
 
 
 def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work[dict[str, Any]]:
@@ -27,17 +29,20 @@ def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work
         name: target.tolerance or _usual_tolerance(surfaces[name], target.value)
         for name, target in study.targets.items()
     }
+    limits = {name: each for name, each in _limits(subject).items() if name not in study.targets}
     solutions, found = yield from Matching(
         list(surfaces.values()),
         np.array([target.value for target in study.targets.values()]),
         np.array(list(tolerances.values())),
         subject.domain,
         axes.is_numeric[subject.encoding.axes],
+        list(limits.values()),
     ).solve(study.solutions, rng)
+    shown = surfaces | {name: limit.surface for name, limit in limits.items()}
 
     def described(solution: Solution) -> dict[str, Any]:
         cloud = subject.numbers(solution.cloud)
-        guesses = {name: each.predict(solution.point[None]) for name, each in surfaces.items()}
+        guesses = {name: each.predict(solution.point[None]) for name, each in shown.items()}
         return {
             "parameters": subject.setting(solution.point),
             "ranges": {
@@ -54,13 +59,14 @@ def match(study: MatchStudy, subject: Subject, rng: np.random.Generator) -> Work
         }
 
     entries = list(map(described, solutions))
+    aims = "all targets" + " and requirements" * bool(limits)
     return {
         "tolerances": tolerances,
         "found": found,
         "solutions": entries if found else [],
         "closest": None if found else entries[0],
-        "warnings": _unheeded(subject.definition)
-        + ["the model knows of no setting that meets all targets"] * (not found),
+        "warnings": _unheeded(subject)
+        + [f"the model knows of no setting that meets {aims}"] * (not found),
     }
 
 
@@ -88,12 +94,18 @@ def tolerance(
         return {"parameters": subject.setting(point)} | estimates
 
     sign, loose = 1.0 if goal == "maximize" else -1.0, len(study.loose)
-    search = Tolerating(surface, sign, subject.domain, shifted, loose)
+    limits = _limits(subject)
+    search = Tolerating(surface, sign, subject.domain, shifted, loose, list(limits.values()))
     robust, plain = yield from search.solve(study.criterion == "worst", rng)
 
     corners = rng.choice([-1.0, 1.0], (256, loose))
     reach = study.shifted(definition, subject.numbers(robust.point[None]), corners)[0]
-    reach, warnings = reach[:, definition.axes.is_controlled], _unheeded(definition)
+    warnings = _unheeded(subject) + [
+        f"a setting within the tolerance breaks what is required of {quoted(limited)}"
+        for limited, limit in limits.items()
+        if limit.excess(subject.encoding.encode(reach)).max() > _SLIGHT_EXCESS
+    ]
+    reach = reach[:, definition.axes.is_controlled]
     if not definition.controls.within(reach).all():
         warnings.append("the tolerance reaches past the bounds, where the model extrapolates")
     if not definition.space.constraints.met(reach).all():
@@ -106,6 +118,20 @@ def tolerance(
     }
 
 
-def _unheeded(definition: Definition) -> list[str]:
-    names = [output.name for output in definition.outputs if output.require]
-    return [f"what is required of {quoted(name)} is not heeded; predict it" for name in names]
+def _limits(subject: Subject) -> dict[str, Limit]:
+    limits = {}
+    for name, snapshot in subject.limited.items():
+        surface, require = Surface(snapshot.belief, snapshot.output.sign), snapshot.output.require
+        assert require is not None
+        low, high = require.ends
+        margin = _usual_tolerance(surface, high if require.min is None else low)
+        limits[name] = Limit(surface, low, high, min(margin, (high - low) / 2))
+    return limits
+
+
+def _unheeded(subject: Subject) -> list[str]:
+    return [
+        f"{quoted(each.name)} has no measured value, so what is required of it is not heeded"
+        for each in subject.definition.outputs
+        if each.require and each.name not in subject.limited
+    ]

@@ -1,7 +1,7 @@
 """What a study looks at: a campaign's models at one moment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,11 +20,16 @@ from nextpoint.gp.inverse.surface import Surface
 
 @dataclass(frozen=True)
 class Subject:
-    """`context` holds the latest readings of the observed parameters."""
+    """The models of the outputs that are studied, and of those that limit the answer.
+
+    Attributes:
+        context: The latest readings of the observed parameters.
+    """
 
     definition: Definition
     snapshots: dict[str, Snapshot]
     context: Array
+    limited: dict[str, Snapshot]
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -45,7 +50,7 @@ class Subject:
             if parameter.name in fixed:
                 row[:, axis] = numbers_of(parameter, [fixed[parameter.name]])
         context = self.encoding.encode(row)[0] * self.encoding.is_observed
-        return Subject(holding(self.definition, "fixed", fixed), self.snapshots, context)
+        return replace(self, definition=holding(self.definition, "fixed", fixed), context=context)
 
     def numbers(self, points: Array) -> Array:
         """Invert `Encoding.encode`. Steps and frozen values come back to the digit."""
