@@ -57,7 +57,7 @@ class Approximate(Belief):
         """Return the offset of the mean, and the variance as a share of the signal's."""
 
     @abstractmethod
-    def _covariance(self, points: Array) -> Array:
+    def _covariance(self, a: Array, b: Array) -> Array:
         """Return that of the function given the measurements, as a share of the signal's."""
 
     @abstractmethod
@@ -70,12 +70,15 @@ class Approximate(Belief):
             chunk = slice(start, start + _CHUNK)
             mean[chunk], variance[chunk] = self._moments(points[chunk])
             if len(self._pending):
-                variance[chunk] = self._given_pending(points[chunk]).diagonal()
+                joint = self._covariance(self._pending, self._after_pending(points[chunk]))
+                variance[chunk] -= np.square(self._awaited(joint)).sum(axis=0)
         return self.model.prior_mean(points) + mean, self.model.signal * np.maximum(variance, 0.0)
 
     def covariance(self, a: Array, b: Array) -> Array:
-        joint = self._given_pending(a if a is b else np.concatenate([a, b]))
-        return self.model.signal * joint[: len(a), len(joint) - len(b) :]
+        count, left = len(self._pending), self._after_pending(a)
+        joint = self._covariance(left, left if a is b else self._after_pending(b))
+        told = self._awaited(joint.T).T @ self._awaited(joint) if count else 0.0
+        return self.model.signal * (joint[count:, count:] - told)
 
     def is_surprised_since(self, row: int) -> bool:
         residuals, variances = self.left_out(row + some_rows(len(self.data) - row, 256))
@@ -91,11 +94,10 @@ class Approximate(Belief):
         found = self.model.scatter.as_measured(self, mean, variance, noise)
         return rows, Prediction(*(each[rows] for each in found))
 
-    def _given_pending(self, points: Array) -> Array:
-        count = len(self._pending)
-        joint = self._covariance(np.concatenate([self._pending, points]))
-        if not count:
-            return joint
-        noise = self.noise_at(self._pending) / self.model.signal + JITTER
-        explained = solve(factor_of(joint[:count, :count], noise), joint[:count, count:])
-        return joint[count:, count:] - explained.T @ explained
+    def _after_pending(self, points: Array) -> Array:
+        return np.concatenate([self._pending, points])
+
+    def _awaited(self, joint: Array) -> Array:
+        """Whiten the covariances with the pending points, which come first on both axes."""
+        count, noise = len(self._pending), self.noise_at(self._pending) / self.model.signal
+        return solve(factor_of(joint[:count, :count], noise + JITTER), joint[:count, count:])

@@ -162,10 +162,10 @@ class Projected(Approximate):
         v = solve(self._inner, u)
         return self._whitened @ v, missed + np.einsum("ij,ij->j", v, v)
 
-    def _covariance(self, points: Array) -> Array:
-        u = self._project(points)[0]
-        v = solve(self._inner, u)
-        return self.model.kernel(points, points) - u.T @ u + v.T @ v
+    def _covariance(self, a: Array, b: Array) -> Array:
+        u = self._project(a if a is b else np.concatenate([a, b]))[0]
+        v, left, right = solve(self._inner, u), slice(len(a)), slice(u.shape[1] - len(b), None)
+        return self.model.kernel(a, b) - u[:, left].T @ u[:, right] + v[:, left].T @ v[:, right]
 
     def _project(self, points: Array) -> tuple[Array, Array]:
         """Return u for each point, shape (M, m), and the variance that it misses."""

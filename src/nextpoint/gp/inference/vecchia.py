@@ -119,16 +119,17 @@ class Neighbourly(Approximate):
             variance[group] = prior[group] - explained
         return mean, variance
 
-    def _covariance(self, points: Array) -> Array:
+    def _covariance(self, a: Array, b: Array) -> Array:
         """The correlations of an exact model of all the surroundings, scaled to the variances."""
-        kernel = self.model.kernel
+        kernel, points = self.model.kernel, a if a is b else np.concatenate([a, b])
         rows = gathered(self._layers.around(kernel.coordinates(points)).rows, _MOST_ROWS)
         near = self.data.points[rows]
         explained = solve(factor_of(kernel(near, near), self.noise[rows]), kernel(near, points))
-        joint = kernel(points, points) - explained.T @ explained
-        variance = np.maximum(self._moments(points)[1], 0.0)
-        scales = np.sqrt(variance / np.maximum(joint.diagonal(), 1e-14))
-        return joint * scales * scales[:, None]
+        exact = kernel.diagonal(points) - np.einsum("ij,ij->j", explained, explained)
+        scales = np.sqrt(np.maximum(self._moments(points)[1], 0.0) / np.maximum(exact, 1e-14))
+        left, right = slice(len(a)), slice(len(points) - len(b), None)
+        joint = kernel(a, b) - explained[:, left].T @ explained[:, right]
+        return joint * scales[right] * scales[left, None]
 
 
 def _groups(
