@@ -17,6 +17,9 @@ from nextpoint.gp.analysis.pareto import are_non_dominated
 from nextpoint.gp.optimisation.merits import merits
 from nextpoint.gp.search.scores.matching import weights_of
 
+# Past this many, a shape tells little that the rows do not, and predicting with it is slow.
+_SHAPED_ROWS = 1000
+
 # A row or a measurement's id, with the predicted mean and std of each output that made it best.
 Winner = tuple[int, dict[str, tuple[float, float]]]
 
@@ -105,5 +108,10 @@ def _believed(snapshot: Snapshot, context: Context | None) -> Array:
         fit = replace(fit, model=snapshot.belief.model)
     values = np.full(len(snapshot.data), np.nan)
     own = merits(fit, data, context.restated(snapshot.belief) if context else None)
+    is_smoothed = not np.array_equal(own, data.values, equal_nan=True)
+    if snapshot.output.shaped and is_smoothed and len(data) <= _SHAPED_ROWS:
+        points = data.points
+        points = np.where(context.is_observed, context.values, points) if context else points
+        own = np.where(np.isnan(own), np.nan, snapshot.output.sign * snapshot.predict(points).mean)
     values[snapshot.data.has(snapshot.column)] = snapshot.output.sign * own
     return values

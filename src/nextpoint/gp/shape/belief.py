@@ -77,21 +77,26 @@ class ShapedBelief(Held):
         self._checkpoints = Checkpoints.through(shape.sites, shape.rules, lengths, ends)
         self._lattice = Lattice(shape.rules, lengths, ends)
         self._blend = Blend(free, shape.may_blend and self._lattice.is_cheap)
+        self._is_choosing = False
 
     def update(self, data: Data, pending: Array | None = None) -> None:
+        """Only choosing updates a belief, and it has no time for local models or the repair."""
         super().update(data, pending)
-        self._blend = Blend(self.free, is_wanted=False)  # Choosing has no time for local models.
+        self._blend, self._is_choosing = Blend(self.free, is_wanted=False), True
         self.__dict__.pop("_told", None)
 
     def cross_validate(self) -> Prediction:
         return self._blend.source.cross_validate()
 
     def mean(self, points: Array) -> Array:
+        if self._is_choosing:
+            return self._rough_mean()(points)[:, 0]
         return self._lattice.shaped(points, 1, self._rough_mean())[:, 0]
 
     def moments(self, points: Array) -> tuple[Array, Array]:
         """What the repair moves the mean by counts as error."""
-        mean, (rough, variance) = self.mean(points), self._rough_moments(points)
+        rough, variance = self._rough_moments(points)
+        mean = rough if self._is_choosing else self.mean(points)
         return mean, variance + (mean - rough) ** 2
 
     def covariance(self, a: Array, b: Array) -> Array:
