@@ -69,7 +69,7 @@ def along_front(scene: Scene, field: Field) -> Scored:
 
 def _contenders(scene: Scene) -> Indices:
     """Return the rows with a value. Of very many, those whose readings are nearest the front."""
-    readings = np.column_stack([g.merit(scene.data.values[:, g.column]) for g in scene.goals])
+    readings = np.column_stack([g.merit(scene.read(g.column)) for g in scene.goals])
     left = np.flatnonzero(~np.isnan(readings).all(axis=1))
     if len(left) <= _CONTENDERS:
         return left

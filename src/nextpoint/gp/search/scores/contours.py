@@ -7,7 +7,7 @@ from nextpoint.gp.search.aims import deviation, log_chance_between, warped
 from nextpoint.gp.search.scene import Field, Scene
 from nextpoint.gp.search.scores.bounds import log_positive
 
-# Of the range of the values.
+# Of the range of the readings.
 _BAND_SHARE = 0.02
 
 
@@ -25,7 +25,9 @@ def target_probability(scene: Scene, tolerance: float | None = None) -> Field:
     """The chance of lying within a tolerance of the value. For a contour, that times σ."""
     belief, value = scene.belief, scene.goal.value
     assert value is not None
-    reach = tolerance or _BAND_SHARE * float(np.ptp(belief.data.values))
+    scatter, data = belief.model.scatter, belief.data
+    readings = scatter.readings(data).values[scatter.trusted(data)]
+    reach = tolerance or _BAND_SHARE * float(np.ptp(readings))
     low, high = warped(belief, value - reach), warped(belief, value + reach)
 
     def field(points: Array) -> Array:

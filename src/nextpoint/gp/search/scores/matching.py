@@ -17,7 +17,7 @@ _ROUNDING = 0.02
 def together(scene: Scene) -> Field:
     """log E max(best − Σ w (f − t)², 0) by Monte Carlo, where 1 / w is a column's variance."""
     beliefs = [scene.beliefs[goal.column] for goal in scene.goals]
-    weights = weights_of(scene.data.values[:, [goal.column for goal in scene.goals]])
+    weights = weights_of(np.column_stack([scene.read(goal.column) for goal in scene.goals]))
     standings = Standings.of(scene)
     best = float(np.min(standings.merits[standings.is_feasible] ** 2 @ weights))
     normals, rounding = sobol_normals(_DRAWS, len(beliefs), scene.rng), _ROUNDING * best + 1e-15
