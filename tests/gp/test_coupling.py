@@ -159,11 +159,11 @@ def test_slopes_have_the_covariances_of_matern52_s_derivatives():
 
     for i in range(2):
         found = kernel(stacked(a, 1 + i), stacked(b, 0))
-        np.testing.assert_allclose(found, -e * (1 + s) * u[..., i], atol=1e-5)
+        np.testing.assert_allclose(found, -e * (1 + s) * u[..., i], atol=1e-4)
         for j in range(2):
             expected = e * ((1 + s) * (i == j) / LENGTHS[i] ** 2 - 5 * u[..., i] * u[..., j])
             found = kernel(stacked(a, 1 + i), stacked(b, 1 + j))
-            np.testing.assert_allclose(found, expected, atol=2e-4)
+            np.testing.assert_allclose(found, expected, atol=5e-3)
 
 
 def test_a_slope_is_the_limit_of_two_close_measurements():

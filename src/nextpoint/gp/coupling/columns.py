@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.coupling.apart import Apart
@@ -45,7 +45,7 @@ class Column(Belief):
         if self._own is None and all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
             covariance = self.table.covariance(pending, self.task, pending, self.task)
             noise = self.noise_at(pending) + 1e-7 * self.table.joint.variance(pending, self.task)
-            self._pending, self._lower = pending, cholesky(covariance + np.diag(noise), lower=True)
+            self._pending, self._lower = pending, self.table.root(covariance + np.diag(noise))
             return
         table = self.table
         self._own = self._own or Posterior(

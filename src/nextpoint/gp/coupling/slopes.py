@@ -15,7 +15,7 @@ from nextpoint.gp.kernels.base import Backward, Gradients, Kernel, Piece
 
 # As a share of the range. The error of a difference grows with its square, and rounding with
 # the inverse of that.
-_STEP = 2e-4
+_STEP = 1e-3
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from nextpoint.gp.inference.factor import Factor
 # The most stacked rows that are factorised whole, and the most that may break the pattern.
 DENSE_ROWS, _IRREGULAR_ROWS = 2000, 1500
 _MOST_POINTS = 4000
+_REFINEMENTS = 1
 
 
 class Solver(Protocol):
@@ -90,7 +91,11 @@ class Kronecker:
         self._kernel, self._points = joint.kernel.inner, points
         self._mixing = joint.model.signal * joint.kernel.mixing.matrix
         least = noise.min(axis=0)
-        sizes, self._modes = np.linalg.eigh(self._kernel(points, points))
+        self._among, self._noise = (
+            self._kernel(points, points),
+            np.where(noise < np.inf, noise, 0.0),
+        )
+        sizes, self._modes = np.linalg.eigh(self._among)
         strengths, turns = np.linalg.eigh(self._mixing / np.sqrt(np.outer(least, least)))
         turns /= np.sqrt(least)[:, None]
         gains = 1 / (np.outer(np.maximum(sizes, 0), np.maximum(strengths, 0)) + 1)
@@ -107,10 +112,12 @@ class Kronecker:
         self._lower = cholesky(inner + np.diag(1e-13 * inner.diagonal()), lower=True)
 
     def solve(self, right: Array) -> Array:
-        solved = self._regular(np.where(self._has[..., None], right, 0.0))
-        excess = np.zeros(right.shape)
-        excess[self._odd] = cho_solve((self._lower, True), solved[self._odd])
-        return (solved - self._regular(excess)) * self._has[..., None]
+        """Woodbury's identity loses digits where noise is slight, so the answer is refined."""
+        solved = self._roughly(right)
+        for _ in range(_REFINEMENTS if len(self._lower) else 0):
+            reached = np.tensordot(self._among, self._mixing @ solved, 1)
+            solved += self._roughly(right - reached - self._noise[..., None] * solved)
+        return solved
 
     def carried(self, points: Array, task: int, weights: Array) -> Array:
         return self._kernel(points, self._points) @ (self._mixing[task] @ weights)
@@ -128,6 +135,12 @@ class Kronecker:
         odd = np.stack([self._modes @ self._whitened(self._blocks, task).T for task in tasks], 1)
         blocks = np.tensordot(np.square(self._modes), self._blocks, 1)
         return (blocks - odd @ odd.transpose(0, 2, 1)) * (self._has[:, None] & self._has[..., None])
+
+    def _roughly(self, right: Array) -> Array:
+        solved = self._regular(np.where(self._has[..., None], right, 0.0))
+        excess = np.zeros(right.shape)
+        excess[self._odd] = cho_solve((self._lower, True), solved[self._odd])
+        return (solved - self._regular(excess)) * self._has[..., None]
 
     def _regular(self, right: Array) -> Array:
         return np.tensordot(self._modes, self._blocks @ np.tensordot(self._modes.T, right, 1), 1)

@@ -15,6 +15,8 @@ from nextpoint.gp.data import Data
 _CHUNK = 2048
 # The most values that are drawn with every correlation between the outputs.
 _DRAWN_TOGETHER = 2000
+# As a share of the prior's. A variance below this has no digits left, least of all a slope's.
+_ROUNDING = 1e-9
 
 
 class Table:
@@ -38,7 +40,8 @@ class Table:
 
     def variance(self, points: Array, task: int) -> Array:
         explained = [self._solver.explained_variance(each, task) for each in _chunks(points)]
-        return np.maximum(self.joint.variance(points, task) - np.concatenate(explained), 0.0)
+        prior = self.joint.variance(points, task)
+        return np.maximum(prior - np.concatenate(explained), _ROUNDING * prior)
 
     def covariance(self, a: Array, first: int, b: Array, second: int) -> Array:
         prior = self.joint.covariance(a, first, b, second)
@@ -74,7 +77,7 @@ class Table:
         first = spread_subset(points, min(len(points), _DRAWN_TOGETHER // len(tasks)))
         rest = np.setdiff1d(np.arange(len(points)), first)
         near, far = points[first], points[rest]
-        lower = self._root(
+        lower = self.root(
             np.block([[self.covariance(near, s, near, t) for t in tasks] for s in tasks])
         )
         normals = rng.standard_normal((len(lower), count))
@@ -83,11 +86,11 @@ class Table:
         for task in tasks if len(rest) else ():
             cross = np.vstack([self.covariance(near, other, far, task) for other in tasks])
             known = solve_triangular(lower, cross, lower=True)
-            own = self._root(self.covariance(far, task, far, task) - known.T @ known)
+            own = self.root(self.covariance(far, task, far, task) - known.T @ known)
             draws[task, rest] = known.T @ normals + own @ rng.standard_normal((len(rest), count))
         return draws.transpose(0, 2, 1) + np.array([[self.mean(points, task)] for task in tasks])
 
-    def _root(self, covariance: Array) -> Array:
+    def root(self, covariance: Array) -> Array:
         """A Cholesky factor, with the least jitter that gives one: a fixed sum is singular."""
         for jitter in 10.0 ** np.arange(-11, 2):
             try:
