@@ -24,9 +24,10 @@ class Trend(Composite, ABC):
         """Return the mean in the output's units, shape (n,), and its Jacobian, shape (n, p)."""
 
     def forward(self, points: Array, warp: Warp) -> tuple[Array, Array]:
-        """Return the same on the warped scale."""
+        """Return the same on the warped scale. It stops short of where that scale ends."""
         values, jacobian = self.evaluate(points)
-        return warp.forward(values), warp.slope(values)[:, None] * jacobian
+        inside = np.clip(values, *warp.reach)
+        return warp.forward(inside), (warp.slope(inside) * (inside == values))[:, None] * jacobian
 
 
 @dataclass(frozen=True)

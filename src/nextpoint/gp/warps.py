@@ -26,6 +26,11 @@ class Warp(ABC):
     def slope(self, values: Array) -> Array:
         """Return the derivative of `forward`."""
 
+    @property
+    def reach(self) -> tuple[float, float]:
+        """The least and the most that a prior mean can sensibly be."""
+        return -np.inf, np.inf
+
     def moments(self, mean: Array, variance: Array) -> tuple[Array, Array]:
         """Return the mean and standard deviation of a latent normal, in the output's units."""
         draws = self.inverse(mean[:, None] + np.sqrt(variance)[:, None] * _NODES)

@@ -16,6 +16,8 @@ _MARGIN = 1e-3
 _PROBIT_EDGE = 6.0
 _LEAST_CHANCE = float(ndtr(-_PROBIT_EDGE))
 _LARGEST_LOG = 700.0
+# The least prior mean, as a share of a typical value.
+_FAINTEST = 1e-9
 
 
 def _density(normal: Array) -> Array:
@@ -75,6 +77,15 @@ class Linked(Warp):
             margin = max(room[room > 0].min(initial=1.0) / 2, 1e-15)
             raw = cls(name, sign, min(margin, _MARGIN), 1 - min(margin, _MARGIN))
         return replace(raw, outer=Linear.standardising(raw.forward(values)))
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        if self.name == "probit":
+            low, high = _MARGIN, 1 - _MARGIN
+        else:
+            typical = self.sign * self.inverse(np.zeros(1)).item()
+            low, high = max(self.least, _FAINTEST * typical), self.most
+        return (low, high) if self.sign > 0 else (-high, -low)
 
     def forward(self, values: Array) -> Array:
         return self.outer.forward(self.sign * _LINKS[self.name].forward(self._inside(values)))

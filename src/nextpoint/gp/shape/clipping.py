@@ -28,6 +28,10 @@ class Clipped(Warp):
         return self.inner.name
 
     @property
+    def reach(self) -> tuple[float, float]:
+        return self.inner.reach
+
+    @property
     def latent_ends(self) -> Array:
         ends = np.array([self.low, self.high])
         ends[np.isfinite(ends)] = self.inner.forward(ends[np.isfinite(ends)])
