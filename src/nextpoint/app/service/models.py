@@ -8,7 +8,7 @@ from nextpoint.app.campaign import limits, width
 from nextpoint.app.campaign.definition import Definition, checked_points
 from nextpoint.app.campaign.errors import Conflict, Invalid, TooLarge, quoted, unknown
 from nextpoint.app.campaign.inquiries import Extras, Predict
-from nextpoint.app.campaign.knowledge.inference import thinned_outputs
+from nextpoint.app.campaign.knowledge.inference import outputs_on_a_subset
 from nextpoint.app.campaign.knowledge.structure import declared
 from nextpoint.app.campaign.outputs import SOUGHT_GOALS
 from nextpoint.app.campaign.parameters import Array
@@ -114,10 +114,8 @@ async def best(backend: Backend, name: str) -> list[Best] | str:
 
 def warnings(campaign: Campaign) -> list[str]:
     found = list(campaign.progress.troubles.values())
-    thinned = (
-        thinned_outputs(campaign.definition) if campaign.counted > limits.MODELLED_ROWS else []
-    )
-    if thinned:
+    is_large = campaign.counted > limits.MODELLED_ROWS
+    if is_large and (thinned := outputs_on_a_subset(campaign.definition)):
         found.append(
             f"all {campaign.counted} measurements are stored, but the model of "
             f"{', '.join(map(quoted, thinned))} uses an evenly spread subset of "

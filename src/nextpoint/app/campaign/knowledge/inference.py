@@ -25,3 +25,16 @@ def thinned_outputs(definition: "Definition") -> list[str]:
     """Name the outputs whose models take a subset of very many measurements."""
     is_exact, joint = definition.model.inference == "exact", set[str]().union(*groups(definition))
     return [o.name for o in definition.outputs if is_exact or o.is_label or o.name in joint]
+
+
+def outputs_on_a_subset(definition: "Definition") -> list[str]:
+    """Name those too that share a search with a thinned output, since a search has one table."""
+    outputs, thinned = definition.outputs, set(thinned_outputs(definition))
+    limited = {each.name for each in outputs if each.require}
+    sought = {each.name for each in outputs if each.is_optimised}
+    goals = [{each.name} for each in outputs if each.is_mapped] + [sought] * bool(sought)
+
+    def company(name: str) -> set[str]:
+        return next((goal | limited for goal in goals if name in goal | limited), set()) | {name}
+
+    return [each.name for each in outputs if company(each.name) & thinned]

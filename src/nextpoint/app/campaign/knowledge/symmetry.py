@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from nextpoint.app.campaign import limits
 from nextpoint.app.campaign.errors import Invalid, quoted, unknown
@@ -17,8 +17,15 @@ MOST_TWINS = 120
 
 Kind = Literal["rotation", "mirror", "inversion", "permutation"]
 _KINDS: tuple[Kind, ...] = "rotation", "mirror", "inversion", "permutation"
-# True, with the names in `parameters`, or the names themselves.
-Switch = Literal[True] | Label | Names | None
+
+
+def _not_a_count(given: object) -> object:
+    if isinstance(given, int | float) and given != 1:
+        raise Invalid('should be true, with the names in "parameters", or the names themselves')
+    return given
+
+
+Switch = Annotated[Literal[True] | Label | Names | None, BeforeValidator(_not_a_count)]
 
 
 class Symmetry(Strict):
