@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
 from math import inf
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -71,16 +70,10 @@ class Strict(BaseModel):
         strict=True, extra="forbid", frozen=True, use_attribute_docstrings=True
     )
 
-    unsupported: ClassVar[frozenset[str]] = frozenset()
-
     @model_validator(mode="before")
     @classmethod
     def _name_unknown_fields(cls, data: Any) -> Any:
-        if not isinstance(data, dict) or data.keys() <= _accepted(cls):
-            return data
-        for name in data:
-            if any(name in getattr(base, "unsupported", ()) for base in cls.__mro__):
-                raise Invalid(f"the field {quoted(name)} is not supported yet")
+        for name in data if isinstance(data, dict) else ():
             if name not in cls.__pydantic_fields__:
                 raise Invalid(unknown("field", name, cls.__pydantic_fields__))
         return data
@@ -89,12 +82,6 @@ class Strict(BaseModel):
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         _stop_at_first_fault(handler.resolve_ref_schema(schema := handler(source)))
         return schema
-
-
-@cache
-def _accepted(model: type[Strict]) -> set[str]:
-    refused = (getattr(base, "unsupported", ()) for base in model.__mro__)
-    return set(model.__pydantic_fields__).difference(*refused)
 
 
 Model = TypeVar("Model", bound=BaseModel)
