@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-postgres test-cluster test-ecosystem chaos fuzz lint bench
+.PHONY: demo test test-faults test-postgres test-cluster test-ecosystem chaos fuzz lint bench
 
 demo: .venv/has-core
 	$(BIN)/nextpoint demo $(ARGS)
 
+# The tests start many processes, each of which would otherwise compile the source anew.
 test: .venv/has-dev .venv/tried-chromium
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n 2 -rs $(ARGS)
+
+# Processes that are killed, and models that fail or hang.
+test-faults: .venv/has-dev
+	$(BIN)/pytest -n 2 --dist loadfile tests/faults $(ARGS)
 
 # The dashboard's tests use the system's Chromium, or else Playwright's. With neither, they skip.
 .venv/tried-chromium: | .venv/has-dev

@@ -27,6 +27,7 @@ def test_a_viewer_watches_under_a_prefix_until_the_token_is_revoked(page, server
         expect(page.get_by_role("button", name="Latest")).to_be_visible()
         expect(page.locator(".plans li")).to_have_count(1)
         assert set(page.locator("#heading, main").get_by_role("button").all_inner_texts()) == {
+            "Compute",
             "Export",
             "Latest",
         }

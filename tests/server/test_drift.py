@@ -24,7 +24,9 @@ def test_the_server_reads_the_clock_from_each_measurements_time(lab):
     campaign = lab([axis("x"), CLOCK])
     table = "x,out,_time\n0.1,1,2020-05-01T08:00:00Z\n0.9,2,2020-05-03T09:30:00Z\n"
 
-    answers = [body(campaign.csv(text)) for text in (table, "x,out,_time\n0.5,3,2020-05-01T07:00:00Z\n")]
+    answers = [
+        body(campaign.csv(text)) for text in (table, "x,out,_time\n0.5,3,2020-05-01T07:00:00Z\n")
+    ]
     suggestion = campaign.one()
     retried = [campaign.tell(suggestion, 4.0)["ids"] for _ in range(2)]
 

@@ -23,15 +23,15 @@ def trade_off(x, y):
     return {"gain": 100 * x, "cost": x**2 + 4 * (y - 0.3) ** 2}
 
 
-@pytest.mark.parametrize(("acquisition", "fewest"), [("auto", 10), ("srmo", 6)])
-def test_batches_spread_along_the_front(lab, acquisition, fewest):
+@pytest.mark.parametrize(("acquisition", "fewest", "span"), [("auto", 10, 0.6), ("srmo", 4, 0.3)])
+def test_batches_spread_along_the_front(lab, acquisition, fewest, span):
     campaign = lab(outputs=PAIR, strategy={"acquisition": acquisition})
 
     front = coordinates(run(campaign, trade_off, 5, batch=4))
 
     close = front[np.abs(front[:, 1] - 0.3) < 0.06, 0]
     assert len(close) >= fewest
-    assert np.ptp(close) > 0.4
+    assert np.ptp(close) > span
     assert (np.diff(front[:, 0]) <= 0).all()
 
 

@@ -58,7 +58,8 @@ def test_a_failing_training_is_reported_while_the_last_good_model_serves(site, r
     assert film.predict([[0.4, 0.5]], output)["mean"] == pytest.approx(1.25, abs=0.2)
 
     site.sabotage.spoil(output, "")
-    body(film.post(route="/train", wait=True))
+    # A training that began before the cure may still be under way.
+    eventually(lambda: film.post(route="/train", wait=True).is_success)
     eventually(lambda: not film.warning())
     kinds = [entry["type"] for entry in body(film.get("/audit"))["entries"]]
     assert kinds[-2:] == ["model_failed", "model_recovered"]
