@@ -1,5 +1,6 @@
 """Where a search may go."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -27,6 +28,21 @@ class Domain(Protocol):
 
     def legalise(self, points: Array) -> Array:
         """Return a legal point close to each of these. Those with none are dropped."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The base of a `Domain` that lies within another."""
+
+    whole: Domain
+
+    @property
+    def axes(self) -> Indices:
+        return self.whole.axes
+
+    @property
+    def ordered(self) -> Mask:
+        return self.whole.ordered
 
 
 class Cube:

@@ -8,9 +8,10 @@ import numpy as np
 
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.coupling.joint import Joint
-from nextpoint.gp.coupling.tasks import Fixed, stacked
+from nextpoint.gp.coupling.tasks import stacked
 from nextpoint.gp.coupling.training import terms_of
 from nextpoint.gp.data import Data
+from nextpoint.gp.kernels.fixed import Fixed
 from nextpoint.gp.training.fitting import Fit
 
 _PLACES = 16

@@ -129,17 +129,3 @@ class Levels(Trend):
     def evaluate(self, points: Array) -> tuple[Array, Array]:
         jacobian = self.basis[tasks_of(points[:, :-1])]
         return jacobian @ self.parameters, jacobian
-
-
-@dataclass(frozen=True)
-class Fixed(Kernel):
-    """A kernel that training leaves as it is."""
-
-    inner: Kernel
-
-    def forward(self, a: Array, b: Array) -> tuple[Array, Backward]:
-        values, backward = self.inner.forward(a, b)
-        return values, lambda weights: backward(weights)._replace(parameters=np.empty(0))
-
-    def diagonal(self, points: Array) -> Array:
-        return self.inner.diagonal(points)

@@ -10,12 +10,13 @@ from nextpoint.gp.arrays import Array, Indices
 from nextpoint.gp.coupling.joint import LEAST_NOISE, Members
 from nextpoint.gp.coupling.slopes import Differenced
 from nextpoint.gp.coupling.solvers import DENSE_ROWS
-from nextpoint.gp.coupling.tasks import Coregional, Fixed, Levels, LowRank, Nuggets, stacked
+from nextpoint.gp.coupling.tasks import Coregional, Levels, LowRank, Nuggets, stacked
 from nextpoint.gp.data import Data
 from nextpoint.gp.dials import Dials
 from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.kernels import Kernel
 from nextpoint.gp.kernels.algebra import Sum
+from nextpoint.gp.kernels.fixed import Fixed
 from nextpoint.gp.model import Model
 from nextpoint.gp.priors import Normal
 from nextpoint.gp.training.fitting import Fit, neighbourhoods, refit

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from nextpoint.gp.acquisition.domain import Domain
-from nextpoint.gp.arrays import Array, Indices, Mask
+from nextpoint.gp.acquisition.domain import Domain, Part
+from nextpoint.gp.arrays import Array
 
 LISTED_ROWS = 4096
 
 
 @dataclass(frozen=True)
-class Vicinity:
+class Vicinity(Part):
     """A `Domain`: an ellipsoid around each centre. Categories are not confined.
 
     Attributes:
@@ -21,18 +21,9 @@ class Vicinity:
         rows: A list of candidates may have none that close, so there it is this many nearest.
     """
 
-    whole: Domain
     centres: Array
     reach: Array
     rows: int = 16
-
-    @property
-    def axes(self) -> Indices:
-        return self.whole.axes
-
-    @property
-    def ordered(self) -> Mask:
-        return self.whole.ordered
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         if not self.ordered.any():

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nextpoint.gp.acquisition.context import Context
-from nextpoint.gp.acquisition.domain import Domain
+from nextpoint.gp.acquisition.domain import Part
 from nextpoint.gp.acquisition.strategy import Scored
 from nextpoint.gp.arrays import Array, Indices, Mask
 from nextpoint.gp.optimisation.offers import best_of, joined
@@ -22,7 +22,7 @@ _START_PRICE, _ROWS_AN_AXIS, _LONGEST_START = 2, 10, 60
 
 
 @dataclass(frozen=True)
-class Levels:
+class Levels(Part):
     """A `Domain` of the points at the level that counts, which can also offer them cheaper.
 
     Attributes:
@@ -33,20 +33,11 @@ class Levels:
         budget: What all measurements together may cost.
     """
 
-    whole: Domain
     columns: Indices
     costs: Array
     top: int
     cheaper: tuple[int, ...]
     budget: float = np.inf
-
-    @property
-    def axes(self) -> Indices:
-        return self.whole.axes
-
-    @property
-    def ordered(self) -> Mask:
-        return self.whole.ordered
 
     def start_size(self, usual: int) -> int:
         """As many at the cheapest level as a few at the top cost, within the budget."""

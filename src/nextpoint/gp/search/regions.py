@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextpoint.gp.acquisition.domain import Domain
-from nextpoint.gp.arrays import Array, Indices, Mask
+from nextpoint.gp.acquisition.domain import Part
+from nextpoint.gp.arrays import Array
 from nextpoint.gp.optimisation.proposals import with_swaps
 from nextpoint.gp.optimisation.vicinity import step_sizes
 from nextpoint.gp.search.scene import Scene
@@ -59,21 +59,12 @@ def trust_region(start: int, scene: Scene) -> Scene:
 
 
 @dataclass(frozen=True)
-class Box:
+class Box(Part):
     """A `Domain`: the legal points within reach of a centre. `donors` lend other categories."""
 
-    whole: Domain
     centre: Array
     reach: Array
     donors: Array
-
-    @property
-    def axes(self) -> Indices:
-        return self.whole.axes
-
-    @property
-    def ordered(self) -> Mask:
-        return self.whole.ordered
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """In many dimensions, each point moves along only some."""

@@ -1,6 +1,6 @@
 """gp2Scale's training: a climb on a sample of the rows, then a chain on all of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -8,8 +8,8 @@ from scipy.linalg import block_diag
 from nextpoint.gp.arrays import Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.methods import WhenLarge
-from nextpoint.gp.kernels.base import Backward, Kernel
 from nextpoint.gp.kernels.compact import Compact, Support
+from nextpoint.gp.kernels.fixed import Fixed
 from nextpoint.gp.knowledge import Training
 from nextpoint.gp.sparse.assembly import require_memory
 from nextpoint.gp.sparse.belief import Gp2Scale
@@ -20,24 +20,6 @@ from nextpoint.gp.training.large import with_inference
 from nextpoint.gp.training.sampled import Sample
 
 _QUICK_BLOCKS, _BLOCKS = 24, 120
-
-
-@dataclass(frozen=True)
-class _Held(Kernel):
-    """A kernel whose parameters stay as they are."""
-
-    inner: Kernel
-
-    def forward(self, a: Array, b: Array) -> tuple[Array, Backward]:
-        values, backward = self.inner.forward(a, b)
-        return values, lambda weights: backward(weights)._replace(parameters=np.empty(0))
-
-    def diagonal(self, points: Array) -> Array:
-        return self.inner.diagonal(points)
-
-    @property
-    def lengths(self) -> Array:
-        return self.inner.lengths
 
 
 def with_gp2scale(
@@ -59,7 +41,7 @@ def with_gp2scale(
         found = replace(support, groups=earlier.support.groups)
         support = found if sparsity.allows(found, data.points) else support
 
-    held = replace(plain.model, kernel=Compact((core, _Held(support))))
+    held = replace(plain.model, kernel=Compact((core, Fixed(support))))
     climbed = Sample(held, data, _QUICK_BLOCKS if quick else _BLOCKS).fitted(held)
     core = climbed.model.kernel.children[0]
     model = replace(climbed.model, kernel=Compact((core, support)), inference=WhenLarge(Gp2Scale()))
