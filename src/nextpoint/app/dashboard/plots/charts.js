@@ -58,18 +58,21 @@ export function bestChart(table, output, records, colours) {
 export function frontChart(table, pair, front, colours) {
   if (!front.length) return { message: "No good value yet" };
   const [x, y] = pair.map(({ name }) => table.column(name));
-  const trace = (rows, colour) =>
+  const trace = (rows, colour, rem) =>
     markers(
       rows,
       rows.map((row) => x[row]),
       rows.map((row) => y[row]),
       colour,
-      colours.rem,
+      rem,
     );
   const others = thinned(table.length).filter((row) => table.isSound(row) && !front.includes(row));
   const [xaxis, yaxis] = pair.map((output) => titled(title(output)));
   return {
-    traces: [trace(others, colours.quiet), trace(front, colours.accent)],
+    traces: [
+      trace(others, colours.quiet, colours.rem),
+      trace(front, colours.accent, 1.8 * colours.rem),
+    ],
     layout: { xaxis, yaxis },
   };
 }
