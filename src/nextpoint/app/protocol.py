@@ -8,7 +8,7 @@ from nextpoint.app.campaign import limits
 class BoundedProtocol(HttpToolsProtocol):
     _since_progress = 0
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._since_progress += len(data)
         super().data_received(data)
         if self._since_progress > limits.HEAD_BYTES and not self.transport.is_closing():
