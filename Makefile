@@ -11,7 +11,7 @@ test: .venv/has-dev .venv/tried-chromium
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n 2 -rs $(ARGS)
 
-# Processes that are killed, and models that fail or hang.
+# Servers of their own: started with other settings, stopped, killed, or with models that fail.
 test-faults: .venv/has-dev
 	$(BIN)/pytest -n 2 --dist loadfile tests/faults $(ARGS)
 

@@ -139,7 +139,9 @@ def opened(http, request):
 
 
 def test_a_body_that_is_declared_too_large_is_refused_before_it_is_sent(film):
-    head = f"POST {film.path}/measurements HTTP/1.1\r\nContent-Length: {2**26 + 1}\r\n"
+    head = (
+        f"POST {film.path}/measurements HTTP/1.1\r\nHost: here\r\nContent-Length: {2**26 + 1}\r\n"
+    )
     head += f"Authorization: {film.http.headers['authorization']}\r\n\r\n"
     with opened(film.http, head) as connection:
         assert connection.recv(12) == b"HTTP/1.1 413"
@@ -156,7 +158,8 @@ def test_a_token_has_so_many_listeners_and_crowds_out_no_other(film):
             return answer.status_code
 
     with holding(film.http, "viewer") as viewer:
-        request = f"GET {film.path}/events HTTP/1.1\r\nAuthorization: Bearer {viewer.token}\r\n\r\n"
+        request = f"GET {film.path}/events HTTP/1.1\r\nHost: here\r\n"
+        request += f"Authorization: Bearer {viewer.token}\r\n\r\n"
         with ExitStack() as stack:
             for _ in range(limits.LISTENERS):
                 assert stack.enter_context(opened(viewer, request)).recv(12) == b"HTTP/1.1 200"
