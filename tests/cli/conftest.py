@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -49,8 +50,11 @@ def spawn(shell):
 
     def start(*arguments):
         command = [sys.executable, "-m", "nextpoint", *_words(arguments)]
-        pipe = subprocess.PIPE
-        started.append(subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True))
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # A shell's background job ignores Ctrl-C, and a child would inherit that.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        started.append(subprocess.Popen(command, **pipes))
+        signal.signal(signal.SIGINT, before)
         return started[-1]
 
     yield start
