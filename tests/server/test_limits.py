@@ -139,10 +139,8 @@ def opened(http, request):
 
 
 def test_a_body_that_is_declared_too_large_is_refused_before_it_is_sent(film):
-    head = (
-        f"POST {film.path}/measurements HTTP/1.1\r\nHost: here\r\n"
+    head = f"POST {film.path}/measurements HTTP/1.1\r\nHost: here\r\n"
     head += f"Content-Length: {2**26 + 1}\r\n"
-    )
     head += f"Authorization: {film.http.headers['authorization']}\r\n\r\n"
     with opened(film.http, head) as connection:
         assert connection.recv(12) == b"HTTP/1.1 413"
