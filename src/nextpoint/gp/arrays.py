@@ -7,6 +7,9 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+# The fractional parts of its multiples spread evenly over [0, 1), however many are taken.
+GOLDEN = (np.sqrt(5.0) - 1.0) / 2.0
+
 
 def shared_prefix(a: NDArray[np.generic], b: NDArray[np.generic]) -> int:
     """Count the leading rows that two arrays have in common."""

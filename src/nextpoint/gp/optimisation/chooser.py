@@ -6,7 +6,7 @@ import numpy as np
 
 from nextpoint.gp.acquisition.domain import Domain
 from nextpoint.gp.acquisition.strategy import Scored
-from nextpoint.gp.arrays import Array
+from nextpoint.gp.arrays import GOLDEN, Array
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.inference.pool import Pool
@@ -30,7 +30,6 @@ _REFINING_SHARE, _CLOSE_SHARE = 0.5, 0.25
 _DOUBTING_SHARE, _DULL_GAIN = 0.25, 0.01
 # In a list, one measured row in this many counts as good.
 _RUNNERS_UP = 5
-_GOLDEN = (np.sqrt(5.0) - 1.0) / 2.0
 
 
 class SearchChooser:
@@ -145,4 +144,4 @@ class SearchChooser:
 
 def _phase(believed: Array) -> float:
     """Spread turns evenly over [0, 1), even those of an output that gets every other one."""
-    return len(believed) * _GOLDEN % 1.0
+    return len(believed) * GOLDEN % 1.0

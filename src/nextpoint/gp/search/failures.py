@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextpoint.gp.arrays import Array, Indices, Mask
+from nextpoint.gp.arrays import GOLDEN, Array, Indices, Mask
 from nextpoint.gp.data import Data
 from nextpoint.gp.inference.exact import Posterior
 from nextpoint.gp.noise.classifier import log_chance, train_classifier
@@ -13,7 +13,6 @@ from nextpoint.gp.training.fitting import Fit
 _MOST_OF_A_KIND = 192
 _USUAL_ROWS = 32
 _CATEGORY_SCALE = 0.25
-_GOLDEN = (np.sqrt(5.0) - 1.0) / 2.0
 
 
 def are_failures(table: Data) -> Mask:
@@ -66,4 +65,4 @@ def _are_kept(table: Data) -> Mask:
     """Thin each kind evenly, in a way that changes little as rows are added."""
     is_failure = are_failures(table)
     counts = np.where(is_failure, is_failure.sum(), (~is_failure).sum())
-    return np.arange(len(table)) * _GOLDEN % 1.0 < _MOST_OF_A_KIND / counts
+    return np.arange(len(table)) * GOLDEN % 1.0 < _MOST_OF_A_KIND / counts
